@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.24)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(colonnade VERSION ${version} LANGUAGES C CXX)
+
+option(COLONNADE_PYTHON "Build the Python extension" ${SKBUILD})
+option(COLONNADE_TESTS "Build the C++ tests" OFF)
+option(COLONNADE_LTO "Optimise release builds at link time" ON)
+set(COLONNADE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+
+if(COLONNADE_SANITIZE)
+  add_compile_options(-fsanitize=${COLONNADE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${COLONNADE_SANITIZE})
+  add_compile_definitions(COLONNADE_CHECKED_MEMORY _GLIBCXX_ASSERTIONS)
+elseif(COLONNADE_LTO)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+add_library(colonnade STATIC ${sources})
+target_include_directories(colonnade PUBLIC src)
+target_link_libraries(colonnade PRIVATE colonnade_dependencies PUBLIC Threads::Threads)
+# Contracting a * b + c would make sizes and choices depend on the CPU.
+target_compile_options(colonnade PUBLIC -Wall -Wextra -ffp-contract=off PRIVATE -fno-math-errno)
+# The kernels need vectors of a size known when compiling, so ARM uses NEON, and the last resort emulates 128 bits.
+target_compile_definitions(colonnade PRIVATE HWY_WANT_AVX3_DL HWY_BROKEN_EMU128=0
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+if(COLONNADE_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+if(COLONNADE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,132 @@
+#include "bindings.h"
+#include "colonnade/array/concat.h"
+#include "colonnade/array/padded.h"
+#include "colonnade/arrow/export.h"
+#include "colonnade/arrow/import.h"
+#include "colonnade/kernels/kernels.h"
+
+namespace colonnade::python {
+namespace {
+
+Buffer BorrowItems(nb::handle object, size_t count, size_t width, const char* what) {
+  const Buffer buffer = object.is_none() ? Buffer() : Borrow(object, width <= 8 ? std::bit_ceil(width) : 1);
+  if (buffer.size() != count * width) Fail(Fault::kArgument, "the ", what, " have the wrong size");
+  return buffer;
+}
+
+void ApplyMask(Array& array, nb::handle mask) {
+  if (mask.is_none()) return;
+  const Buffer bits = Buffer::Allocate(BitmapBytes(array.length));
+  Simd().bytes_to_bits(BorrowItems(mask, array.length, 1, "null flags").data(), array.length, true, bits.mutable_data());
+  array.SetValidity(bits);
+}
+
+Array FromBuffers(const PyField& type, size_t length, nb::handle values, nb::handle mask, nb::handle offsets,
+                  std::vector<Array> children) {
+  const Field& field = *type.field;
+  if (field.shape() == Shape::kNull) return Nulls(type.field, length);
+  Array array{.field = type.field, .length = length, .children = std::move(children)};
+  ApplyMask(array, mask);
+  const size_t child_rows = field.shape() == Shape::kFixedList ? length * field.size : length;
+  const bool aligned = field.shape() == Shape::kFixedList || field.shape() == Shape::kStruct;
+  if (!std::ranges::equal(array.children, field.children, [&](const Array& child, const FieldPtr& expected) {
+        return child.field->kind == expected->kind && (!aligned || child.length == child_rows);
+      })) {
+    Fail(Fault::kArgument, "the children do not match the field");
+  }
+  const bool bytes = field.shape() == Shape::kBytes;
+  array.values = bytes ? Borrow(values) : BorrowItems(values, length, field.width(), "values");
+  if (field.has_offsets()) {
+    array.offsets = BorrowItems(offsets, length + 1, 8, "offsets");
+    CheckOffsets(array, bytes ? array.values.size() : array.children[0].length, Fault::kArgument);
+  }
+  if (field.shape() == Shape::kCategorical) CheckCodes(array, Fault::kArgument);
+  return array;
+}
+
+Array FromPaddedBuffer(const PyField& type, size_t length, nb::handle values, nb::handle mask) {
+  Array array{.field = type.field, .length = length};
+  ApplyMask(array, mask);
+  const Buffer padded = Borrow(values, IsText(type.field->kind) ? 4 : 1);
+  const nb::gil_scoped_release released;
+  FillFromPadded(array, padded.bytes());
+  return array;
+}
+
+Array FromArrow(nb::handle source) {
+  const nb::object capsules = source.attr("__arrow_c_array__")();
+  const FieldPtr field = ImportField(*FromCapsule<ArrowSchema>(capsules[0]));
+  ArrowArray* array = FromCapsule<ArrowArray>(capsules[1]);
+  const nb::gil_scoped_release released;
+  return ImportArray(field, array);
+}
+
+Buffer Mask(const Array& array) {
+  Buffer mask = Buffer::Allocate(array.length);
+  Simd().bits_to_bytes(array.CopyValidity().data(), array.length, true, mask.mutable_data());
+  return mask;
+}
+
+Buffer Offsets(const Array& array) {
+  if (!array.field->has_offsets()) Fail(Fault::kType, "a ", array.field->TypeName(), " has no offsets");
+  Buffer offsets = Buffer::Allocate(array.length + 1, 8);
+  offsets.mutable_data<uint64_t>()[0] = 0;
+  CopyEnds(array, 0, 8, offsets.mutable_data() + 8);
+  return offsets;
+}
+
+}  // namespace
+
+void BindArray(nb::module_& module) {
+  nb::class_<Array> array(module, "Array");
+  array
+      .def_static("from_buffers", FromBuffers, "field"_a, "length"_a, "values"_a = nb::none(), "mask"_a = nb::none(),
+                  "offsets"_a = nb::none(), "children"_a = nb::tuple())
+      .def_static("from_padded", FromPaddedBuffer, "field"_a, "length"_a, "values"_a, "mask"_a = nb::none())
+      .def_static("from_arrow", FromArrow, "source"_a)
+      .def_static(
+          "concat", [](const std::vector<Array>& arrays) { return Concat(arrays.at(0).field, arrays); }, "arrays"_a, WithoutGil())
+      .def_prop_ro("field", [](const Array& self) { return PyField{self.field}; })
+      .def_ro("null_count", &Array::null_count)
+      .def_prop_ro("values", [](const Array& self) { return self.values; })
+      .def_prop_ro("children",
+                   [](const Array& self) {
+                     std::vector<Array> children;
+                     for (size_t i = 0; i < self.children.size(); ++i) children.push_back(self.Child(i));
+                     return children;
+                   })
+      .def("offsets", Offsets)
+      .def("mask", Mask)
+      .def("to_padded", ToPadded, "width"_a, WithoutGil())
+      .def(
+          "slice",
+          [](const Array& self, size_t start, size_t length) {
+            if (start > self.length || length > self.length - start) Fail(Fault::kRow, "the slice is out of range");
+            return self.Slice(start, length);
+          },
+          "start"_a, "length"_a)
+      .def("__len__", [](const Array& self) { return self.length; })
+      .def(
+          "__arrow_c_array__",
+          [](const Array& self, nb::handle /*requested_schema*/) {
+            return std::pair(MakeCapsule<ArrowSchema>([&](ArrowSchema* out) { ExportField(*self.field, out); }),
+                             MakeCapsule<ArrowArray>([&](ArrowArray* out) { ExportArray(self, out); }));
+          },
+          "requested_schema"_a = nb::none());
+  BindObjects(array);
+
+  nb::class_<ImportedStream>(module, "ArrowStream")
+      .def(
+          "__init__",
+          [](ImportedStream* self, nb::handle source) {
+            const nb::object capsule = source.attr("__arrow_c_stream__")();
+            auto* stream = FromCapsule<ArrowArrayStream>(capsule);
+            const nb::gil_scoped_release released;
+            new (self) ImportedStream(stream);
+          },
+          "source"_a)
+      .def_prop_ro("field", [](const ImportedStream& self) { return PyField{self.field()}; })
+      .def("next", &ImportedStream::Next, WithoutGil());
+}
+
+}  // namespace colonnade::python

@@ -1,0 +1,58 @@
+#include "bindings.h"
+#include "colonnade/base/parallel.h"
+#include "colonnade/io/local_file.h"
+#include "colonnade/kernels/kernels.h"
+
+namespace colonnade::python {
+namespace {
+
+void Raise(const Error& error) {
+  static constexpr const char* kClasses[] = {"InvalidArgumentError", "UnsupportedTypeError", "ColumnNotFoundError",
+                                             "RowIndexError",        "CorruptFileError",     "NewerFormatError"};
+  const nb::module_ errors = nb::module_::import_("colonnade.errors");
+  const nb::str message = ToStr(error.what());
+  nb::object raised;
+  if (const auto* storage = dynamic_cast<const StorageError*>(&error)) {
+    const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(storage->path().c_str()));
+    raised = errors.attr("storage_error")(storage->code(), path, message);
+  } else {
+    raised = errors.attr(kClasses[size_t(error.fault())])(message);
+  }
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+}  // namespace
+
+nb::str ToStr(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "backslashreplace");
+  if (!decoded) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+}  // namespace colonnade::python
+
+NB_MODULE(_core, module) {
+  using namespace colonnade;
+  using namespace colonnade::python;
+
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      Raise(error);
+    }
+  });
+
+  module.attr("__version__") = COLONNADE_VERSION;
+  BindBytes(module);
+  BindField(module);
+  BindArray(module);
+  BindTable(module);
+  BindWriter(module);
+  module.def("set_threads", SetThreads, "count"_a);
+  module.def("get_threads", Threads);
+  module.def("instruction_sets", InstructionSets);
+  module.def("limit_instruction_set", LimitInstructionSet, "name"_a);
+  module.def("sync_seconds", SyncSeconds);
+}

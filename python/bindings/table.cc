@@ -1,0 +1,94 @@
+#include "colonnade/table/table.h"
+
+#include "bindings.h"
+#include "colonnade/arrow/export.h"
+#include "colonnade/io/local_file.h"
+#include "colonnade/table/inspect.h"
+
+namespace colonnade::python {
+namespace {
+
+Table Open(const nb::bytes& path, bool verify, const std::optional<nb::bytes>& commit) {
+  std::optional<BlockRef> wanted;
+  if (commit) {
+    ByteReader in(AsBytes({commit->c_str(), commit->size()}));
+    wanted = BlockRef::ReadFrom(in);
+  }
+  const std::string name = ToString(path);
+  const nb::gil_scoped_release released;
+  return Table::Open(MapFile(name), verify, wanted);
+}
+
+nb::bytes CommitOf(const Table& table) {
+  ByteWriter out;
+  table.snapshot().commit_ref().WriteTo(out);
+  return ToBytes(AsText(out.bytes()));
+}
+
+nb::list Names(const Table& table) {
+  nb::list names;
+  for (size_t column = 0; column < table.columns(); ++column) names.append(ToStr(table.name(column)));
+  return names;
+}
+
+nb::list DescribeColumns(const Table& table) {
+  std::vector<ColumnInfo> columns;
+  {
+    const nb::gil_scoped_release released;
+    columns = Describe(table);
+  }
+  nb::list described;
+  for (const ColumnInfo& column : columns) {
+    nb::dict info;
+    info["field"] = PyField{column.field};
+    info["nulls"] = column.nulls;
+    info["has_nan"] = column.has_nan;
+    info["bounds"] = nb::cast(column.bounds, nb::rv_policy::copy);
+    info["stored_bytes"] = column.stored_bytes;
+    info["plain_bytes"] = column.plain_bytes;
+    info["encodings"] = column.encodings;
+    described.append(info);
+  }
+  return described;
+}
+
+FieldPtr ArrowField(const Table& table, bool column) { return column ? table.field(0) : table.RowField(); }
+
+nb::capsule ArrowStream(const Table& table, bool column) {
+  auto next = [batches = table.Batches(), column]() -> std::optional<Array> {
+    std::optional<Array> batch = batches();
+    return batch && column ? batch->children[0] : batch;
+  };
+  return MakeCapsule<ArrowArrayStream>([&](ArrowArrayStream* out) { ExportStream(ArrowField(table, column), next, out); });
+}
+
+}  // namespace
+
+void BindTable(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def_static("open", Open, "path"_a, "verify"_a = true, "commit"_a = nb::none())
+      .def_prop_ro("commit", CommitOf)
+      .def_prop_ro("num_rows", &Table::rows)
+      .def_prop_ro("num_columns", &Table::columns)
+      .def_prop_ro("num_segments", [](const Table& self) { return self.snapshot().segments(); })
+      .def_prop_ro("file_bytes", [](const Table& self) { return self.snapshot().source().size(); })
+      .def_prop_ro("metadata", [](const Table& self) { return ToPython(self.snapshot().schema().metadata()); })
+      .def("names", Names)
+      .def("index_of", &Table::IndexOf, "name"_a)
+      .def(
+          "field", [](const Table& self, size_t index) { return PyField{self.field(index)}; }, "index"_a)
+      .def(
+          "select", [](const Table& self, const std::vector<size_t>& indices) { return self.Select(indices); }, "indices"_a)
+      .def("read", &Table::Read, "copy"_a = false, WithoutGil())
+      .def("describe", DescribeColumns)
+      .def("verify", Verify, WithoutGil())
+      .def(
+          "arrow_schema",
+          [](const Table& self, bool column) {
+            return MakeCapsule<ArrowSchema>([&](ArrowSchema* out) { ExportField(*ArrowField(self, column), out); });
+          },
+          "column"_a = false)
+      .def("arrow_stream", ArrowStream, "column"_a = false);
+}
+
+}  // namespace colonnade::python

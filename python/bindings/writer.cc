@@ -1,0 +1,49 @@
+#include "colonnade/table/writer.h"
+
+#include "bindings.h"
+#include "colonnade/io/local_file.h"
+
+namespace colonnade::python {
+namespace {
+
+Compression CompressionNamed(std::string_view name) {
+  if (name == "auto") return Compression::kAuto;
+  if (name == "none") return Compression::kNone;
+  Fail(Fault::kArgument, "compression must be 'auto' or 'none', not '", name, "'");
+}
+
+struct PyWriter {
+  PyWriter(const nb::bytes& path, const std::vector<PyField>& types, const PyMetadata& metadata,
+           const std::vector<std::string>& compression, bool overwrite, bool one_piece) {
+    std::vector<FieldPtr> fields;
+    for (const PyField& type : types) fields.push_back(type.field);
+    WriterOptions options{.one_piece = one_piece};
+    for (const std::string& name : compression) options.compression.push_back(CompressionNamed(name));
+    writer.emplace(CreateFile(ToString(path), overwrite), std::move(fields), FromPython(metadata), std::move(options));
+  }
+
+  Writer& Open() {
+    if (!writer) Fail(Fault::kArgument, "the writer is closed");
+    return *writer;
+  }
+
+  std::optional<Writer> writer;
+};
+
+}  // namespace
+
+void BindWriter(nb::module_& module) {
+  nb::class_<PyWriter>(module, "Writer")
+      .def(nb::init<const nb::bytes&, const std::vector<PyField>&, const PyMetadata&, const std::vector<std::string>&, bool, bool>(),
+           "path"_a, "fields"_a, "metadata"_a, "compression"_a, "overwrite"_a, "one_piece"_a)
+      .def(
+          "write",
+          [](PyWriter& self, const std::vector<Array>& columns, uint64_t rows, bool borrow) { self.Open().Write(columns, rows, borrow); },
+          "columns"_a, "rows"_a, "borrow"_a, WithoutGil())
+      .def(
+          "commit", [](PyWriter& self) { self.Open().Commit(); }, WithoutGil())
+      .def(
+          "close", [](PyWriter& self) { self.writer.reset(); }, WithoutGil());
+}
+
+}  // namespace colonnade::python

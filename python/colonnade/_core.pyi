@@ -1,0 +1,216 @@
+"""The C++ core. Private: the public API is shaped in Python on top of it.
+
+Failures are raised as the classes of `colonnade.errors`. Calls that touch values release the GIL.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypedDict, final
+
+from typing_extensions import Buffer
+
+__version__: str
+
+Metadata = list[tuple[bytes, bytes]]
+Compression = Literal["auto", "none"]
+
+@final
+class Field:
+    """A named, immutable type. Kinds are Arrow's:
+
+    null, bool, int8..int64, uint8..uint64, float16..float64, timestamp, date32, date64, time32,
+    time64, duration, decimal32..decimal256, month_interval, day_time_interval,
+    month_day_nano_interval, string, large_string, string_view, binary, large_binary, binary_view,
+    fixed_binary, categorical, list, large_list, fixed_list, struct, map.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        *,
+        unit: str = "",  # s, ms, us or ns, for timestamp, time32, time64 and duration
+        zone: str = "",
+        size: int = 0,  # bytes of a fixed_binary, items of a fixed_list
+        precision: int = 0,
+        scale: int = 0,
+        index: str = "int32",  # the integer kind of a categorical's codes
+        ordered: bool = False,
+        nullable: bool = True,
+        children: Sequence[Field] = (),  # a categorical's one child describes its categories
+        metadata: Metadata = ...,
+    ) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def unit(self) -> str: ...
+    @property
+    def zone(self) -> str: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def precision(self) -> int: ...
+    @property
+    def scale(self) -> int: ...
+    @property
+    def index(self) -> str: ...
+    @property
+    def ordered(self) -> bool: ...
+    @property
+    def nullable(self) -> bool: ...
+    @property
+    def children(self) -> list[Field]: ...
+    @property
+    def metadata(self) -> Metadata: ...
+    @property
+    def type_name(self) -> str:
+        """The type as people read it, such as `timestamp[us, UTC]`."""
+    def replace(self, name: str, metadata: Metadata) -> Field: ...
+    def __arrow_c_schema__(self) -> object: ...
+
+@final
+class Bytes:
+    """Memory of the core, lent through the buffer protocol: read-only if it is a file's mapping."""
+
+    @property
+    def readonly(self) -> bool: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
+class Array:
+    """The values of one field, in memory. Constructors keep their buffers alive and do not copy them."""
+
+    @staticmethod
+    def from_buffers(
+        field: Field,
+        length: int,
+        values: Buffer | None = None,
+        mask: Buffer | None = None,
+        offsets: Buffer | None = None,
+        children: Sequence[Array] = (),
+    ) -> Array:
+        """Buffers are C-contiguous and little-endian. `values` has one byte per bool, and the codes of a
+        categorical, whose one child holds the categories. `mask` has one byte per row, non-zero for null.
+        `offsets` is int64, for text, bytes, lists and maps."""
+    @staticmethod
+    def from_objects(field: Field, values: list[Any], nulls: tuple[object, ...] = ()) -> Array:
+        """Text from `str` or binary from `bytes`. None, a float NaN and anything in `nulls` (by identity)
+        are null; any other object raises UnsupportedTypeError with its row."""
+    @staticmethod
+    def from_padded(field: Field, length: int, values: Buffer, mask: Buffer | None = None) -> Array:
+        """Text from NumPy's `U` layout, or binary from its `S` layout, as the field's kind says."""
+    @staticmethod
+    def from_arrow(source: object) -> Array:
+        """From an object with `__arrow_c_array__`."""
+    @staticmethod
+    def concat(arrays: Sequence[Array]) -> Array: ...
+    @property
+    def field(self) -> Field: ...
+    @property
+    def null_count(self) -> int: ...
+    @property
+    def values(self) -> Bytes:
+        """Fixed-width values or codes. In what a table reads, a null's place holds NaN for floats, the
+        least int64 (NaT) for timestamp, date64 and duration, and zero otherwise."""
+    @property
+    def children(self) -> list[Array]:
+        """A struct's members, a list's items from its first row to its last, or the categories."""
+    def offsets(self) -> Bytes:
+        """`len + 1` int64 positions in a list's or map's child, starting at zero."""
+    def mask(self) -> Bytes:
+        """One byte per row: 1 for null."""
+    def to_objects(self) -> list[Any]:
+        """`str`, `bytes` or None per row, for text, binary and fixed_binary."""
+    def to_padded(self, width: int) -> tuple[Bytes, int]:
+        """NumPy's `U` or `S` layout, and its width in characters: `width`, or the longest value's if more."""
+    def slice(self, start: int, length: int) -> Array: ...
+    def __len__(self) -> int: ...
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+
+@final
+class ArrowStream:
+    """The arrays of an object with `__arrow_c_stream__`.
+
+    For a table, `field` is a struct with the table's metadata, and each array's children are its columns."""
+
+    def __init__(self, source: object) -> None: ...
+    @property
+    def field(self) -> Field: ...
+    def next(self) -> Array | None: ...
+
+@final
+class Writer:
+    """Creates a file, which appears at its path with the first commit. Not thread-safe."""
+
+    def __init__(
+        self,
+        path: bytes,
+        fields: Sequence[Field],
+        metadata: Metadata,
+        compression: Sequence[Compression],  # one per field
+        overwrite: bool,
+        one_piece: bool,  # leave each uncompressed column of a commit in one piece
+    ) -> None: ...
+    def write(self, columns: Sequence[Array], rows: int, borrow: bool) -> None:
+        """Adds rows. `columns` are in the order of the fields, and must have their types, except that all
+        kinds of text fit one another, as do binaries, lists and index widths, and a null column fits any.
+        With `borrow`, the caller promises not to change the buffers before the next commit, and they are
+        not copied. A refused batch changes nothing."""
+    def commit(self) -> None: ...
+    def close(self) -> None:
+        """Discards what was not committed; with no commit, no file is left. Destruction does the same."""
+
+class ColumnInfo(TypedDict):
+    field: Field
+    nulls: int
+    has_nan: bool
+    bounds: Array | None  # two rows, the least and the greatest value; None if there is no such value
+    stored_bytes: int
+    plain_bytes: int  # the size in Arrow's layout
+    encodings: list[str]  # most used first
+
+@final
+class Table:
+    """An immutable, thread-safe view of one commit of a file."""
+
+    @staticmethod
+    def open(path: bytes, verify: bool = True, commit: bytes | None = None) -> Table:
+        """Opens the newest commit, or the one that `Table.commit` named."""
+    @property
+    def commit(self) -> bytes: ...
+    @property
+    def num_rows(self) -> int: ...
+    @property
+    def num_columns(self) -> int: ...
+    @property
+    def num_segments(self) -> int: ...
+    @property
+    def file_bytes(self) -> int: ...
+    @property
+    def metadata(self) -> Metadata: ...
+    def names(self) -> list[str]: ...
+    def index_of(self, name: str) -> int:
+        """Raises ColumnNotFoundError."""
+    def field(self, index: int) -> Field: ...
+    def select(self, indices: Sequence[int]) -> Table: ...
+    def read(self, copy: bool = False) -> list[Array]:
+        """Every column, each as one array. Without `copy`, an uncompressed column in one piece is a view."""
+    def describe(self) -> list[ColumnInfo]: ...
+    def verify(self) -> None: ...
+    def arrow_schema(self, column: bool = False) -> object: ...
+    def arrow_stream(self, column: bool = False) -> object:
+        """A PyCapsule of record batches or, with `column`, of the arrays of the only column."""
+
+def set_threads(count: int) -> None:
+    """Zero restores the default: COLONNADE_THREADS, or the cores this process may use."""
+
+def get_threads() -> int: ...
+def instruction_sets() -> list[str]:
+    """The kernels that this CPU can run, best first."""
+
+def limit_instruction_set(name: str) -> None:
+    """Uses nothing better than `name`, one of `instruction_sets()`."""
+
+def sync_seconds() -> float:
+    """The time this process has spent waiting for fsync."""

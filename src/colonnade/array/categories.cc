@@ -1,0 +1,140 @@
+#include "colonnade/array/categories.h"
+
+#include <numeric>
+
+#include "colonnade/array/concat.h"
+#include "colonnade/array/take.h"
+#include "colonnade/base/interner.h"
+
+namespace colonnade {
+namespace {
+
+bool SameValues(const Array& a, const Array& b) {
+  if (a.length != b.length || a.null_count != b.null_count) return false;
+  if (a.null_count == 0 && a.values.data() == b.values.data() && a.offsets.data() == b.offsets.data()) return true;
+  for (size_t row = 0; row < a.length; ++row) {
+    if (a.IsValid(row) != b.IsValid(row) || (a.IsValid(row) && a.Value(row) != b.Value(row))) return false;
+  }
+  return true;
+}
+
+// Sorts the categories so that each follows those that precede it in any list, and otherwise as early as it can.
+std::vector<uint32_t> CommonOrder(const std::vector<std::vector<uint32_t>>& lists, size_t count) {
+  std::vector<std::vector<uint32_t>> followers(count);
+  std::vector<size_t> waiting(count);
+  for (const std::vector<uint32_t>& list : lists) {
+    for (size_t i = 1; i < list.size(); ++i) {
+      followers[list[i - 1]].push_back(list[i]);
+      ++waiting[list[i]];
+    }
+  }
+  std::vector<uint32_t> ready;
+  std::vector<uint32_t> order;
+  for (uint32_t category = 0; category < count; ++category) {
+    if (waiting[category] == 0) ready.push_back(category);
+  }
+  while (!ready.empty()) {
+    std::ranges::pop_heap(ready, std::greater());
+    order.push_back(ready.back());
+    ready.pop_back();
+    for (const uint32_t follower : followers[order.back()]) {
+      if (--waiting[follower] > 0) continue;
+      ready.push_back(follower);
+      std::ranges::push_heap(ready, std::greater());
+    }
+  }
+  if (order.size() < count) Fail(Fault::kArgument, "the order of the categories contradicts that of earlier rows");
+  return order;
+}
+
+// The union of `lists`. `codes[i]` gets the place there of each category of `lists[i]`.
+Array Union(const Field& field, std::span<const Array> lists, std::vector<std::vector<uint32_t>>& codes) {
+  const Array all = Concat(field.children[0], lists);
+  Interner<std::string_view> seen;
+  std::vector<uint64_t> first_rows;
+  std::vector<uint32_t> category_of_value;
+  uint32_t null_category = Interner<int64_t>::kAbsent;
+  size_t row = 0;
+  for (size_t list = 0; list < lists.size(); ++list) {
+    for (size_t i = 0; i < lists[list].length; ++i, ++row) {
+      const uint32_t value = all.IsValid(row) ? seen.Intern(all.Value(row)) : 0;
+      category_of_value.resize(seen.size(), Interner<int64_t>::kAbsent);
+      uint32_t& category = all.IsValid(row) ? category_of_value[value] : null_category;
+      if (category == Interner<int64_t>::kAbsent) {
+        category = uint32_t(first_rows.size());
+        first_rows.push_back(row);
+      }
+      codes[list].push_back(category);
+    }
+  }
+  if (!field.ordered) return Take(all, first_rows);
+
+  std::vector<uint64_t> sorted_rows;
+  std::vector<uint32_t> place(first_rows.size());
+  for (const uint32_t category : CommonOrder(codes, first_rows.size())) {
+    place[category] = uint32_t(sorted_rows.size());
+    sorted_rows.push_back(first_rows[category]);
+  }
+  for (std::vector<uint32_t>& list : codes) {
+    for (uint32_t& code : list) code = place[code];
+  }
+  return Take(all, sorted_rows);
+}
+
+FieldPtr WithRoomFor(const FieldPtr& field, size_t categories) {
+  const NumberType type = field->number_type();
+  const uint64_t largest = type.number_class == NumberClass::kSigned ? type.magnitude_mask() : LowBits(8 * type.width);
+  if (categories == 0 || categories - 1 <= largest) return field;
+  Field wider = *field;
+  wider.index = categories <= INT16_MAX ? Kind::kInt16 : categories <= INT32_MAX ? Kind::kInt32 : Kind::kInt64;
+  return MakeField(std::move(wider));
+}
+
+Buffer Recode(const Array& piece, const std::vector<uint32_t>& codes, size_t width) {
+  Buffer recoded = Buffer::Allocate(piece.length, width);
+  WithWidth(piece.field->width(), [&]<class From>(From) {
+    WithWidth(width, [&]<class To>(To) {
+      const From* from = piece.values.data<From>();
+      To* to = recoded.mutable_data<To>();
+      for (size_t row = 0; row < piece.length; ++row) to[row] = piece.IsValid(row) ? To(codes[from[row]]) : 0;
+    });
+  });
+  return recoded;
+}
+
+}  // namespace
+
+std::vector<Array> UnifyCategories(const FieldPtr& field, std::span<const Array> pieces) {
+  std::vector<Array> lists;
+  std::vector<size_t> list_of_piece;
+  for (const Array& piece : pieces) {
+    if (lists.empty() || !SameValues(lists.back(), piece.children[0])) lists.push_back(piece.children[0]);
+    list_of_piece.push_back(lists.size() - 1);
+  }
+  std::vector<std::vector<uint32_t>> codes(lists.size());
+  const Array categories = lists.size() == 1 ? lists[0] : Union(*field, lists, codes);
+  if (lists.size() == 1) {
+    codes[0].resize(categories.length);
+    std::iota(codes[0].begin(), codes[0].end(), 0);
+  }
+
+  const FieldPtr unified_field = WithRoomFor(field, categories.length);
+  std::vector<Array> unified(pieces.begin(), pieces.end());
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (lists.size() > 1 || pieces[i].field->width() != unified_field->width()) {
+      unified[i].values = Recode(pieces[i], codes[list_of_piece[i]], unified_field->width());
+    }
+    unified[i].field = unified_field;
+    unified[i].children = {categories};
+  }
+  return unified;
+}
+
+void AdoptChildFields(Array& array) {
+  if (std::ranges::equal(array.field->children, array.children, {}, {}, &Array::field)) return;
+  Field field = *array.field;
+  std::ranges::transform(array.children, field.children.begin(), &Array::field);
+  array.field = MakeField(std::move(field));
+}
+
+}  // namespace colonnade

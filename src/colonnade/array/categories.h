@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "colonnade/array/array.h"
+
+namespace colonnade {
+
+// Recodes categorical `pieces`, at least one, onto the union of their categories, in order of first appearance.
+// Ordered categories keep every piece's order, or the call throws. The codes are those of `field`, or wider.
+std::vector<Array> UnifyCategories(const FieldPtr& field, std::span<const Array> pieces);
+
+// Updates the field of a nested array whose children may have had their codes widened.
+void AdoptChildFields(Array& array);
+
+}  // namespace colonnade

@@ -1,0 +1,81 @@
+#include "colonnade/array/conform.h"
+
+#include <numeric>
+
+#include "colonnade/array/take.h"
+
+namespace colonnade {
+namespace {
+
+Kind Family(Kind kind) {
+  if (IsText(kind)) return Kind::kString;
+  if (TraitsOf(kind).shape == Shape::kBytes) return Kind::kBinary;
+  return kind == Kind::kLargeList ? Kind::kList : kind;
+}
+
+// The key and value of a map go by position, the members of any other struct by name.
+bool Fits(const Field& from, const Field& to, bool in_map = false) {
+  if (from.kind == Kind::kNull) return true;
+  const auto parameters = [](const Field& f) { return std::tie(f.unit, f.zone, f.size, f.precision, f.scale, f.ordered); };
+  if (Family(from.kind) != Family(to.kind) || parameters(from) != parameters(to)) return false;
+  return std::ranges::equal(from.children, to.children, [&](const FieldPtr& a, const FieldPtr& b) {
+    return Fits(*a, *b, to.kind == Kind::kMap) && (to.kind != Kind::kStruct || in_map || a->name == b->name);
+  });
+}
+
+bool HidesItems(const Array& array) {
+  bool hides = false;
+  for (size_t row = 0; array.null_count > 0 && row < array.length; ++row) {
+    hides |= !array.IsValid(row) && array.Offset(row + 1) != array.Offset(row);
+  }
+  return hides;
+}
+
+// Makes null the `per_row` items of `child` under each null of `parent`, and returns how many nulls that leaves
+// which the parent does not explain.
+size_t InheritNulls(const Array& parent, size_t per_row, Array& child) {
+  if (parent.null_count > 0 && child.shape() != Shape::kNull) {
+    const Buffer bits = Buffer::Zeroed(BitmapBytes(child.length));
+    for (size_t row = 0, item = 0; row < parent.length; ++row) {
+      for (size_t i = 0; i < per_row; ++i, ++item) {
+        if (parent.IsValid(row) && child.IsValid(item)) SetBit(bits.mutable_data(), item);
+      }
+    }
+    child.SetValidity(bits);
+  }
+  return child.null_count - parent.null_count * per_row;
+}
+
+Array Retype(Array array, const FieldPtr& field, size_t own_nulls) {
+  if (own_nulls > 0 && !field->nullable && field->kind != Kind::kNull) {
+    Fail(Fault::kArgument, "it holds a null, but '", field->name, "' is declared not nullable");
+  }
+  if (array.shape() == Shape::kNull) return Nulls(field, array.length);
+  if (field->has_offsets() && HidesItems(array)) {
+    std::vector<uint64_t> rows(array.length);
+    std::iota(rows.begin(), rows.end(), 0);
+    array = Take(array, rows);
+  }
+  if (array.shape() == Shape::kList && array.item_count() < array.children[0].length) array = Trimmed(array);
+  for (size_t index = 0; index < array.children.size(); ++index) {
+    Array& child = array.children[index];
+    size_t child_nulls = child.null_count;
+    if (array.shape() == Shape::kStruct) child_nulls = InheritNulls(array, 1, child);
+    if (array.shape() == Shape::kFixedList) child_nulls = InheritNulls(array, field->size, child);
+    child = Retype(std::move(child), field->children[index], child_nulls);
+  }
+  if (array.shape() != Shape::kCategorical || array.field->index == field->index) array.field = field;
+  return array;
+}
+
+}  // namespace
+
+Array Conform(Array array, const FieldPtr& field) {
+  if (!Fits(*array.field, *field)) {
+    Fail(Fault::kType, "its type is ", field->TypeName(), ", but the new rows are ", array.field->TypeName());
+  }
+  const size_t nulls = array.null_count;
+  return Retype(std::move(array), field, nulls);
+}
+
+}  // namespace colonnade

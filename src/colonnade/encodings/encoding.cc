@@ -1,0 +1,24 @@
+#include "colonnade/encodings/encoding.h"
+
+namespace colonnade {
+
+std::vector<std::string> NamesOf(EncodingSet encodings) {
+  using enum Encoding;
+  static constexpr std::pair<Encoding, const char*> kNames[] = {
+      {kPlain, "plain"}, {kDictionary, "dictionary"}, {kScaled, "decimal"}, {kFloatBits, "float bits"},
+      {kZstd, "zstd"},   {kRuns, "runs"},             {kStride, "stride"},  {kDelta, "delta"},
+      {kSplit, "tree"},  {kPacked, "packed"},
+  };
+  std::vector<std::string> names;
+  for (const auto& [encoding, name] : kNames) {
+    if (encodings & SetOf(encoding)) names.emplace_back(name);
+  }
+  return names;
+}
+
+void FailEncoding(Encoding unexpected) {
+  if (unexpected > Encoding::kZstd) FailNewer("encoding", uint8_t(unexpected));
+  Fail(Fault::kCorrupt, "an encoding is out of place");
+}
+
+}  // namespace colonnade

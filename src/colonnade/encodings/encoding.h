@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "colonnade/base/byte_stream.h"
+
+namespace colonnade {
+
+// The byte that starts every encoded thing. Bytes 0 to 64 all mean bit-packing, and give the width.
+enum class Encoding : uint8_t {
+  kPacked = 64,
+  kPlain,
+  // Integers
+  kSplit,
+  kNarrow,
+  kDelta,
+  kRuns,
+  kStride,
+  // Bitmaps
+  kRawBits,
+  kSparseOnes,
+  kSparseZeros,
+  kBitRuns,
+  // Values
+  kIntegers,
+  kFloatBits,
+  kScaled,
+  kDictionary,
+  kLimbs,
+  // Bytes
+  kRawBytes,
+  kZstd,
+};
+
+// A set of encodings: bit `e - 64` stands for encoding `e`.
+using EncodingSet = uint64_t;
+constexpr EncodingSet SetOf(Encoding encoding) { return EncodingSet{1} << (std::max(uint8_t(encoding), uint8_t{64}) - 64); }
+
+// The names that users see; the encodings that only join others have none.
+std::vector<std::string> NamesOf(EncodingSet encodings);
+
+[[noreturn]] void FailEncoding(Encoding unexpected);
+
+// A page has at most this many rows, and so no encoded run of integers or bits is longer.
+inline constexpr size_t kMaxPageRows = size_t{1} << 16;
+
+class PageWriter : public ByteWriter {
+ public:
+  void Tag(Encoding encoding) {
+    Fixed(encoding);
+    used_ |= SetOf(encoding);
+  }
+  void Append(const PageWriter& other) {
+    Raw(other.bytes());
+    used_ |= other.used_;
+  }
+  EncodingSet used() const { return used_; }
+
+ private:
+  EncodingSet used_ = 0;
+};
+
+class PageReader : public ByteReader {
+ public:
+  using ByteReader::ByteReader;
+
+  Encoding Tag() { return Fixed<Encoding>(); }
+
+  // Encodings nest. Each level holds one of these, which bounds the stack that a file can ask for.
+  class Level {
+   public:
+    explicit Level(PageReader& in) : depth_(in.depth_) { Require(++depth_ <= kMaxDepth, "encodings nest too deeply"); }
+    Level(const Level&) = delete;
+    ~Level() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
+ private:
+  static constexpr int kMaxDepth = 128;
+  int depth_ = 0;
+};
+
+}  // namespace colonnade

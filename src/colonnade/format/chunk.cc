@@ -1,0 +1,130 @@
+#include "colonnade/format/chunk.h"
+
+#include "colonnade/array/categories.h"
+#include "colonnade/format/commit.h"
+#include "colonnade/format/plain.h"
+
+namespace colonnade {
+namespace {
+
+constexpr uint64_t kMaxItems = uint64_t{1} << 56;
+
+// Appends a node's entry to `directory`, and then those of its children.
+template <class WriteNode>
+void WriteNodes(Pieces column, Layout layout, const WriteNode& write_node, ByteWriter& directory) {
+  const bool is_categorical = column.field()->shape() == Shape::kCategorical;
+  if (is_categorical) {
+    if (column.arrays().empty()) column.Append(Nulls(column.field(), 0));
+    const std::vector<Array> unified = UnifyCategories(column.field(), column.arrays());
+    column = Pieces(unified[0].field, unified);
+  }
+  const Field& field = *column.field();
+  const NodeDraft draft = write_node(column);
+  const PageTable& table = draft.table;
+
+  directory.Fixed(layout);
+  directory.Varint(table.encodings);
+  directory.Varint(table.rows);
+  directory.Fixed(table.page_shift);
+  if (is_categorical) directory.Fixed(field.index);
+  for (size_t page = 0; page < table.pages(); ++page) {
+    directory.Varint(table.nulls[page]);
+    if (field.has_offsets()) directory.Varint(table.ItemsOf(page));
+  }
+  ByteWriter statistics;
+  WriteBounds(field, draft.bounds, statistics);
+  directory.Sized(statistics.bytes());
+  directory.Raw(draft.locations.bytes());
+
+  for (size_t index = 0; index < field.children.size(); ++index) {
+    WriteNodes(is_categorical ? Pieces(field.children[0], column.arrays()[0].children) : column.Child(index), layout,
+               write_node, directory);
+  }
+}
+
+class DirectoryReader {
+ public:
+  DirectoryReader(const NodeSource& source, Buffer block) : source_(source), block_(std::move(block)), in_(block_.bytes()) {}
+
+  std::unique_ptr<const Node> ReadChunk(const FieldPtr& field) {
+    next_page_ = in_.VarintUpTo(source_.bytes->size());
+    std::unique_ptr<const Node> chunk = ReadNode(field);
+    in_.RequireEnd();
+    return chunk;
+  }
+
+ private:
+  std::unique_ptr<const Node> ReadNode(FieldPtr field) {
+    const auto layout = in_.Fixed<Layout>();
+    if (layout > Layout::kPlain) FailNewer("layout", uint8_t(layout));
+    PageTable table;
+    table.encodings = in_.Varint();
+    table.rows = in_.VarintUpTo(kMaxRows);
+    table.page_shift = in_.Fixed<uint8_t>();
+    Require(table.page_shift < BitWidth(kMaxPageRows) && table.pages() <= in_.left(), "the pages do not add up");
+    Require(layout != Layout::kPlain || table.page_shift >= 3, "a page is too short");
+    if (field->shape() == Shape::kCategorical) field = WithStoredIndex(field);
+    ReadPages(*field, table);
+    const Bytes statistics = in_.Sized();
+
+    std::unique_ptr<Node> node = OpenPlainNode(source_, field, std::move(table), in_);
+    node->statistics = block_.Slice(statistics.data() - block_.data(), statistics.size());
+    for (const FieldPtr& child : field->children) {
+      node->children.push_back(ReadNode(child));
+      Require(Covers(*node, node->children.back()->table.rows), "a child has the wrong number of rows");
+    }
+    return node;
+  }
+
+  FieldPtr WithStoredIndex(const FieldPtr& field) {
+    const auto index = in_.Fixed<Kind>();
+    if (index == field->index) return field;
+    Require(IsInteger(index), "codes are not integers");
+    Field stored = *field;
+    stored.index = index;
+    return MakeField(std::move(stored));
+  }
+
+  void ReadPages(const Field& field, PageTable& table) {
+    table.nulls.resize(table.pages());
+    for (size_t page = 0; page < table.nulls.size(); ++page) {
+      table.nulls[page] = uint32_t(in_.VarintUpTo(table.RowsOf(page)));
+      if (field.has_offsets()) table.starts.push_back(table.starts.back() + in_.VarintUpTo(kMaxItems - table.starts.back()));
+      Require(field.shape() != Shape::kNull || table.nulls[page] == table.RowsOf(page), "a null has a value");
+    }
+  }
+
+  static bool Covers(const Node& parent, uint64_t child_rows) {
+    uint64_t items = 0;
+    switch (parent.field->shape()) {
+      case Shape::kList:
+        return child_rows == parent.table.starts.back();
+      case Shape::kFixedList:
+        return !__builtin_mul_overflow(parent.table.rows, parent.field->size, &items) && child_rows == items;
+      case Shape::kStruct:
+        return child_rows == parent.table.rows;
+      default:
+        return true;
+    }
+  }
+
+  const NodeSource& source_;
+  Buffer block_;
+  ByteReader in_;
+  uint64_t next_page_ = 0;
+};
+
+}  // namespace
+
+Buffer WritePlainChunk(const Pieces& column, Appender& out) {
+  ByteWriter directory;
+  directory.Varint(0);  // where encoded pages start: there are none
+  WriteNodes(column, Layout::kPlain, [&](const Pieces& node) { return WritePlainNode(node, out); }, directory);
+  return directory.buffer();
+}
+
+std::unique_ptr<const Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory) {
+  return DirectoryReader(source, ReadBlock(*source.bytes, directory, "its page directory")).ReadChunk(field);
+}
+
+}  // namespace colonnade

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "colonnade/array/array.h"
+#include "colonnade/base/lazy.h"
+#include "colonnade/encodings/encoding.h"
+#include "colonnade/format/statistics.h"
+#include "colonnade/io/source.h"
+
+namespace colonnade {
+
+enum class Layout : uint8_t { kPlain, kEncoded };
+
+struct Dictionary;
+
+// What a chunk's directory says of one field, whatever the layout.
+struct PageTable {
+  uint64_t rows = 0;
+  uint8_t page_shift = 0;            // a page has 2^page_shift rows, but for the last
+  std::vector<uint32_t> nulls{};       // per page
+  std::vector<uint64_t> starts = {0};  // with offsets: the first byte or child row of each page, then their total
+  EncodingSet encodings = 0;
+
+  size_t pages() const { return DivideUp(rows, uint64_t{1} << page_shift); }
+  uint64_t FirstRow(size_t page) const { return uint64_t{page} << page_shift; }
+  size_t RowsOf(size_t page) const { return std::min(rows - FirstRow(page), uint64_t{1} << page_shift); }
+  uint64_t ItemsOf(size_t page) const { return starts[page + 1] - starts[page]; }
+};
+
+// Where a page is decoded to. Only `validity` has slack: other threads fill what follows the rest.
+struct PageTarget {
+  uint8_t* validity = nullptr;  // written only if the page has both nulls and values
+  uint8_t* values = nullptr;
+  uint8_t* ends = nullptr;  // per row, `start` plus the bytes or child rows up to its end
+  size_t end_width = 8;
+  uint64_t start = 0;
+};
+
+// What the nodes of an open table share.
+struct NodeSource {
+  std::shared_ptr<const Source> bytes;
+  bool verify = true;
+  // Decoded dictionaries are kept for the next read until they add up to this many bytes.
+  mutable std::atomic<int64_t> dictionary_budget = int64_t{32} << 20;
+};
+
+// One field's part of a chunk: its validity and its own values or offsets. A chunk is the node of a column, and a
+// nested column has a node per child. Safe to use from several threads.
+class Node {
+ public:
+  Node(FieldPtr stored_field, PageTable pages) : field(std::move(stored_field)), table(std::move(pages)) {}
+  virtual ~Node() = default;
+
+  // What Decode needs besides the page, if anything.
+  virtual std::shared_ptr<const Dictionary> LoadDictionary() const { return nullptr; }
+  virtual void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const = 0;
+
+  // The rows as they lie in the file, without children, if they lie there as an array.
+  virtual std::optional<Array> View(uint64_t /*first*/, uint64_t /*count*/) const { return std::nullopt; }
+
+  // Checks what no read relies on.
+  virtual void CheckRest() const {}
+  virtual uint64_t stored_bytes() const = 0;
+
+  const std::vector<Bounds>& bounds() const {
+    return bounds_.Get([&] { return ReadBounds(*field, table.pages(), statistics.bytes()); });
+  }
+
+  const FieldPtr field;  // a categorical's has the width of this chunk's codes
+  const PageTable table;
+  Buffer statistics;
+  std::vector<std::unique_ptr<const Node>> children;
+
+ private:
+  Lazy<std::vector<Bounds>> bounds_;
+};
+
+// A node that has been written, but for its place in the directory.
+struct NodeDraft {
+  PageTable table;
+  std::vector<Bounds> bounds;
+  ByteWriter locations;  // the layout's own part
+
+  NodeDraft(uint64_t rows, uint8_t page_shift) : table{.rows = rows, .page_shift = page_shift} {
+    table.nulls.resize(table.pages());
+    table.starts.resize(table.pages() + 1);
+    bounds.resize(table.pages());
+  }
+
+  // Records the counts of one page. Threads may note different pages at once; call SumItems after the last.
+  void Note(size_t page, const Array& rows) {
+    table.nulls[page] = uint32_t(rows.null_count);
+    if (rows.field->has_offsets()) table.starts[page + 1] = rows.item_count();
+  }
+  void SumItems() {
+    for (size_t page = 0; page < table.pages(); ++page) table.starts[page + 1] += table.starts[page];
+  }
+};
+
+}  // namespace colonnade

@@ -1,0 +1,240 @@
+#include "colonnade/format/plain.h"
+
+#include <atomic>
+
+#include "colonnade/base/hash.h"
+#include "colonnade/base/parallel.h"
+
+namespace colonnade {
+namespace {
+
+constexpr size_t kBlockSize = 4096;
+constexpr uint8_t kPageShift = 14;
+
+// Writes one array and then the checksums of its blocks.
+class RegionWriter {
+ public:
+  RegionWriter(Appender& out, uint64_t size) : out_(out) {
+    if (size > 0) out_.Align(size < kBlockSize ? 16 : 64);
+    offset_ = out_.position();
+  }
+
+  void Write(Bytes bytes) {
+    out_.Write(bytes);
+    while (!bytes.empty()) {
+      const Bytes part = bytes.first(std::min(bytes.size(), kBlockSize - partial_.size()));
+      bytes = bytes.subspan(part.size());
+      part.size() == kBlockSize ? checksums_.Fixed(Hash32(part)) : partial_.Raw(part);
+      if (partial_.size() == kBlockSize) EndBlock();
+    }
+  }
+
+  void Finish(ByteWriter& locations) {
+    if (checksums_.size() + partial_.size() == 0) return;
+    if (partial_.size() > 0) EndBlock();
+    out_.Write(checksums_.bytes());
+    locations.Varint(offset_);
+    locations.Fixed(Hash32(checksums_.bytes()));
+  }
+
+ private:
+  void EndBlock() {
+    checksums_.Fixed(Hash32(partial_.bytes()));
+    partial_.Truncate(0);
+  }
+
+  Appender& out_;
+  uint64_t offset_;
+  ByteWriter partial_;
+  ByteWriter checksums_;
+};
+
+// One array of a node. Each block is verified the first time that it is read.
+class Region {
+ public:
+  Region(const NodeSource& source, uint64_t size, ByteReader& locations) : source_(source), size_(size) {
+    if (size == 0) return;
+    offset_ = locations.Varint();
+    checksums_hash_ = locations.Fixed<uint32_t>();
+    const uint64_t file_size = source.bytes->size();
+    Require(size <= file_size && offset_ <= file_size && stored_bytes() <= file_size - offset_, "the file is truncated");
+    Require(offset_ % 16 == 0, "an array is not aligned");
+    if (source.verify) verified_ = std::make_unique<std::atomic<bool>[]>(blocks());
+  }
+
+  uint64_t stored_bytes() const { return size_ + sizeof(uint32_t) * blocks(); }
+
+  Buffer Read(uint64_t first, uint64_t size) const {
+    if (size == 0) return {};
+    if (!source_.verify) return source_.bytes->Read(offset_ + first, size);
+    const uint64_t first_block = first / kBlockSize;
+    const uint64_t count = DivideUp(first + size, kBlockSize) - first_block;
+    const uint64_t start = first_block * kBlockSize;
+    const Buffer data = source_.bytes->Read(offset_ + start, std::min(size_ - start, count * kBlockSize));
+    if (!std::all_of(&verified_[first_block], &verified_[first_block] + count, [](const auto& v) { return v.load(); })) {
+      Verify(data.bytes(), first_block, count);
+    }
+    return data.Slice(first - start, size);
+  }
+
+  void CheckChecksums() const {
+    Require(size_ == 0 || Hash32(Checksums(0, blocks()).bytes()) == checksums_hash_, "checksum mismatch");
+  }
+
+ private:
+  uint64_t blocks() const { return DivideUp(size_, kBlockSize); }
+  Buffer Checksums(uint64_t first, uint64_t count) const {
+    return source_.bytes->Read(offset_ + size_ + sizeof(uint32_t) * first, sizeof(uint32_t) * count);
+  }
+
+  void Verify(Bytes data, uint64_t first_block, uint64_t count) const {
+    constexpr size_t kBlocksPerTask = 128;
+    const Buffer checksums = Checksums(first_block, count);
+    ParallelFor(DivideUp(count, kBlocksPerTask), data.size(), [&](size_t task) {
+      for (size_t i = task * kBlocksPerTask; i < std::min<size_t>(count, (task + 1) * kBlocksPerTask); ++i) {
+        if (verified_[first_block + i].load(std::memory_order_relaxed)) continue;
+        const Bytes block = data.subspan(i * kBlockSize, std::min(kBlockSize, data.size() - i * kBlockSize));
+        Require(Hash32(block) == Load<uint32_t>(checksums.data() + sizeof(uint32_t) * i), "checksum mismatch");
+        verified_[first_block + i].store(true, std::memory_order_relaxed);
+      }
+    });
+  }
+
+  const NodeSource& source_;
+  uint64_t size_;
+  uint64_t offset_ = 0;
+  uint32_t checksums_hash_ = 0;
+  std::unique_ptr<std::atomic<bool>[]> verified_;
+};
+
+// The sizes of a node's three arrays follow from its field and its pages.
+struct Sizes {
+  Sizes(const Field& field, const PageTable& table) {
+    const bool has_nulls = std::ranges::any_of(table.nulls, [](uint32_t nulls) { return nulls > 0; });
+    validity = has_nulls && field.shape() != Shape::kNull ? BitmapBytes(table.rows) : 0;
+    const bool wide = field.has_wide_offsets() || table.starts.back() > INT32_MAX;
+    offset_width = !field.has_offsets() ? 0 : wide ? 8 : 4;
+    offsets = (table.rows + 1) * offset_width;
+    Require(!__builtin_mul_overflow(table.rows, field.width(), &values), "an array is too large");
+    if (field.shape() == Shape::kBytes) values = table.starts.back();
+  }
+
+  uint64_t validity;
+  uint8_t offset_width;
+  uint64_t offsets;
+  uint64_t values;
+};
+
+// The values of a page, with the field's filler in place of whatever lies under its nulls.
+Buffer FilledValues(const Array& page) {
+  if (page.shape() == Shape::kBytes) return page.values.Slice(page.Offset(0), page.item_count());
+  const size_t width = page.field->width();
+  if (page.null_count == 0) return page.values.Slice(0, page.length * width);
+  Buffer values = Buffer::CopyOf(page.values.bytes().first(page.length * width));
+  const uint64_t filler = page.field->null_filler();
+  for (size_t row = 0; row < page.length; ++row) {
+    if (page.IsValid(row)) continue;
+    std::memset(values.mutable_data() + row * width, 0, width);
+    std::memcpy(values.mutable_data() + row * width, &filler, std::min(width, sizeof(filler)));
+  }
+  return values;
+}
+
+class PlainNode final : public Node {
+ public:
+  PlainNode(const NodeSource& source, FieldPtr stored_field, PageTable pages, ByteReader& locations)
+      : Node(std::move(stored_field), std::move(pages)),
+        sizes_(*field, table),
+        validity_(source, sizes_.validity, locations),
+        offsets_(source, sizes_.offsets, locations),
+        values_(source, sizes_.values, locations) {}
+
+  std::optional<Array> View(uint64_t first, uint64_t count) const override { return Rows(first, count); }
+
+  void Decode(size_t page, const Dictionary* /*dictionary*/, const PageTarget& target) const override {
+    const Array rows = Rows(table.FirstRow(page), table.RowsOf(page));
+    Require(rows.null_count == table.nulls[page], "a page has the wrong number of nulls");
+    CopyBytes(target.validity, rows.validity.data(), rows.validity.size());
+    if (!field->has_offsets()) return CopyBytes(target.values, rows.values.data(), rows.values.size());
+    Require(rows.item_count() == table.ItemsOf(page), "a page has the wrong size");
+    CopyEnds(rows, target.start, target.end_width, target.ends);
+    if (rows.shape() == Shape::kBytes) CopyBytes(target.values, rows.values.data(), rows.item_count());
+  }
+
+  void CheckRest() const override {
+    for (const Region* region : {&validity_, &offsets_, &values_}) region->CheckChecksums();
+  }
+  uint64_t stored_bytes() const override {
+    return validity_.stored_bytes() + offsets_.stored_bytes() + values_.stored_bytes();
+  }
+
+ private:
+  Array Rows(uint64_t first, uint64_t count) const {
+    if (field->shape() == Shape::kNull) return Nulls(field, count);
+    Array rows{.field = field, .length = count};
+    if (sizes_.validity > 0 && count > 0) {
+      rows.SetValidity(validity_.Read(first / 8, BitmapBytes(first + count) - first / 8), first % 8);
+    }
+    if (!field->has_offsets()) {
+      rows.values = values_.Read(first * field->width(), count * field->width());
+      return rows;
+    }
+    rows.offset_width = sizes_.offset_width;
+    rows.offsets = offsets_.Read(first * rows.offset_width, (count + 1) * rows.offset_width);
+    CheckOffsets(rows, table.starts.back(), Fault::kCorrupt);
+    if (field->shape() == Shape::kBytes) {
+      rows.values = values_.Read(rows.Offset(0), rows.item_count());
+      if (rows.Offset(0) > 0) RebaseOffsets(rows);
+    }
+    return rows;
+  }
+
+  Sizes sizes_;
+  Region validity_;
+  Region offsets_;
+  Region values_;
+};
+
+}  // namespace
+
+NodeDraft WritePlainNode(const Pieces& column, Appender& out) {
+  NodeDraft draft(column.length(), kPageShift);
+  PageTable& table = draft.table;
+  table.encodings = SetOf(Encoding::kPlain);
+  const auto page_rows = [&](size_t page) { return column.Contiguous(table.FirstRow(page), table.RowsOf(page)); };
+  ParallelFor(table.pages(), 8 * table.rows, [&](size_t page) {
+    const Array rows = page_rows(page);
+    draft.Note(page, rows);
+    draft.bounds[page] = BoundsOf(rows);
+  });
+  draft.SumItems();
+  const Sizes sizes(*column.field(), table);
+
+  RegionWriter validity(out, sizes.validity);
+  for (size_t page = 0; sizes.validity > 0 && page < table.pages(); ++page) {
+    validity.Write(page_rows(page).CopyValidity().bytes());
+  }
+  validity.Finish(draft.locations);
+
+  RegionWriter offsets(out, sizes.offsets);
+  offsets.Write(Buffer::Zeroed(sizes.offset_width).bytes());
+  for (size_t page = 0; sizes.offsets > 0 && page < table.pages(); ++page) {
+    const Buffer ends = Buffer::Allocate(table.RowsOf(page), sizes.offset_width);
+    CopyEnds(page_rows(page), table.starts[page], sizes.offset_width, ends.mutable_data());
+    offsets.Write(ends.bytes());
+  }
+  offsets.Finish(draft.locations);
+
+  RegionWriter values(out, sizes.values);
+  for (size_t page = 0; sizes.values > 0 && page < table.pages(); ++page) {
+    values.Write(FilledValues(page_rows(page)).bytes());
+  }
+  values.Finish(draft.locations);
+  return draft;
+}
+
+std::unique_ptr<Node> OpenPlainNode(const NodeSource& source, FieldPtr field, PageTable table, ByteReader& locations) {
+  return std::make_unique<PlainNode>(source, std::move(field), std::move(table), locations);
+}
+
+}  // namespace colonnade

@@ -1,0 +1,184 @@
+#include "colonnade/format/statistics.h"
+
+#include "colonnade/base/scratch.h"
+#include "colonnade/kernels/kernels.h"
+
+namespace colonnade {
+namespace {
+
+constexpr uint8_t kAny = 1;
+constexpr uint8_t kHasNan = 2;
+constexpr uint8_t kCut = 4;
+
+bool HasKeys(const Field& field) { return field.shape() == Shape::kNumber || field.shape() == Shape::kCategorical; }
+bool HasBounds(const Field& field) { return field.shape() >= Shape::kNumber && field.shape() <= Shape::kCategorical; }
+
+// Text is written as the length of the start that it shares with the text before it, and the rest.
+void WriteAfter(std::string_view& previous, std::string_view text, ByteWriter& out) {
+  const size_t shared = std::ranges::mismatch(previous, text).in1 - previous.begin();
+  out.Varint(shared);
+  out.Text(text.substr(shared));
+  previous = text;
+}
+
+std::string ReadAfter(std::string& previous, ByteReader& in) {
+  previous.resize(in.VarintUpTo(previous.size()));
+  previous += in.Text();
+  Require(previous.size() <= kLongestBound, "a bound is too long");
+  return previous;
+}
+
+}  // namespace
+
+void Bounds::Include(std::string_view least, std::string_view greatest) {
+  if (!any || least < min) min = least;
+  if (!any || greatest > max) max = greatest;
+  any = true;
+}
+
+void Bounds::Include(const Bounds& other) {
+  has_nan |= other.has_nan;
+  cut |= other.cut;
+  if (!other.any) return;
+  keys = {std::min(keys.min, other.keys.min), std::max(keys.max, other.keys.max)};
+  Include(other.min, other.max);
+}
+
+std::span<int64_t> DenseKeys(const Array& page, int64_t* keys, KeyRange& range) {
+  const NumberType type = page.field->number_type();
+  if (page.null_count == 0) {
+    range = Simd().to_keys(page.values.data(), page.length, type, keys);
+    return {keys, page.length};
+  }
+  const size_t count = page.length - page.null_count;
+  const Scratch<int64_t> all(page.length);
+  Simd().to_keys(page.values.data(), page.length, type, all.data());
+  size_t next = 0;
+  ForEachSetBit(page.CopyValidity().data(), page.length, [&](size_t row) { keys[next++] = all[row]; });
+  range = Simd().key_range(keys, count);
+  return {keys, count};
+}
+
+Bounds BoundsOfKeys(std::span<const int64_t> keys, KeyRange range, NumberType type) {
+  Bounds bounds{.has_nan = !keys.empty() && (type.IsNan(range.min) || type.IsNan(range.max))};
+  if (!bounds.has_nan) bounds.keys = range;
+  for (size_t i = 0; bounds.has_nan && i < keys.size(); ++i) {
+    if (!type.IsNan(keys[i])) bounds.keys.Include(keys[i]);
+  }
+  bounds.any = !bounds.keys.empty();
+  return bounds;
+}
+
+Bounds BoundsOfText(std::string_view least, std::string_view greatest, size_t longest) {
+  Bounds bounds{.cut = std::max(least.size(), greatest.size()) > longest};
+  bounds.Include(least.substr(0, longest), greatest.substr(0, longest));
+  return bounds;
+}
+
+Bounds BoundsOf(const Array& page, size_t longest) {
+  const Field& field = *page.field;
+  if (!HasBounds(field) || page.null_count == page.length) return {};
+  if (HasKeys(field)) {
+    const Scratch<int64_t> memory(page.length);
+    KeyRange range;
+    const std::span<const int64_t> keys = DenseKeys(page, memory.data(), range);
+    return BoundsOfKeys(keys, range, field.number_type());
+  }
+  const auto extremes = [&](const auto& less) {
+    size_t row = 0;
+    while (!page.IsValid(row)) ++row;
+    std::string_view least = page.Value(row);
+    std::string_view greatest = least;
+    for (; row < page.length; ++row) {
+      if (!page.IsValid(row)) continue;
+      least = std::min(least, page.Value(row), less);
+      greatest = std::max(greatest, page.Value(row), less);
+    }
+    return std::pair(least, greatest);
+  };
+  if (!IsDecimal(field.kind)) {
+    const auto [least, greatest] = extremes(std::less());
+    return BoundsOfText(least, greatest, longest);
+  }
+  const auto [least, greatest] = extremes([](std::string_view a, std::string_view b) {
+    size_t at = a.size() - 8;
+    if (a.substr(at) != b.substr(at)) return Load<int64_t>(&a[at]) < Load<int64_t>(&b[at]);
+    while (at > 0 && Load<uint64_t>(&a[at]) == Load<uint64_t>(&b[at])) at -= 8;
+    return Load<uint64_t>(&a[at]) < Load<uint64_t>(&b[at]);
+  });
+  return BoundsOfText(SortableBytes(field, least), SortableBytes(field, greatest));
+}
+
+std::string SortableBytes(const Field& field, std::string_view value) {
+  if (!IsDecimal(field.kind)) return std::string(value);
+  std::string bytes(value.rbegin(), value.rend());
+  bytes[0] = char(bytes[0] ^ 0x80);
+  return bytes;
+}
+
+Array BoundsAsArray(const FieldPtr& field, const Bounds& bounds) {
+  ByteWriter values;
+  for (const bool greatest : {false, true}) {
+    std::string bytes = greatest ? bounds.max : bounds.min;
+    if (HasKeys(*field)) {
+      bytes.resize(8);
+      Store(field->number_type().BitsOf(greatest ? bounds.keys.max : bounds.keys.min), bytes.data());
+      bytes.resize(field->width());
+    }
+    Require(field->has_offsets() || bytes.size() == field->width(), "a bound has the wrong width");
+    if (!HasKeys(*field) && IsDecimal(field->kind)) {
+      bytes[0] = char(bytes[0] ^ 0x80);
+      std::ranges::reverse(bytes);
+    }
+    values.Raw(AsBytes(bytes));
+  }
+  Array array{.field = field, .length = 2, .values = values.buffer()};
+  if (field->has_offsets()) {
+    const uint64_t offsets[] = {0, bounds.min.size(), values.size()};
+    array.offsets = Buffer::CopyOf({reinterpret_cast<const uint8_t*>(offsets), sizeof(offsets)});
+  }
+  return array;
+}
+
+void WriteBounds(const Field& field, std::span<const Bounds> pages, ByteWriter& out) {
+  if (!HasBounds(field)) return;
+  int64_t previous_key = 0;
+  std::string_view previous_min;
+  std::string_view previous_max;
+  for (const Bounds& page : pages) {
+    out.Fixed(uint8_t((page.any ? kAny : 0) | (page.has_nan ? kHasNan : 0) | (page.cut ? kCut : 0)));
+    if (!page.any) continue;
+    if (HasKeys(field)) {
+      out.Zigzag(int64_t(Difference(page.keys.min, std::exchange(previous_key, page.keys.min))));
+      out.Varint(page.keys.span());
+    } else {
+      WriteAfter(previous_min, page.min, out);
+      WriteAfter(previous_max, page.max, out);
+    }
+  }
+}
+
+std::vector<Bounds> ReadBounds(const Field& field, size_t pages, Bytes bytes) {
+  std::vector<Bounds> all(pages);
+  if (!HasBounds(field)) return all;
+  ByteReader in(bytes);
+  uint64_t previous_key = 0;
+  std::string previous_min;
+  std::string previous_max;
+  for (Bounds& page : all) {
+    const auto flags = in.Fixed<uint8_t>();
+    page = {.any = (flags & kAny) != 0, .has_nan = (flags & kHasNan) != 0, .cut = (flags & kCut) != 0};
+    if (!page.any) continue;
+    if (HasKeys(field)) {
+      previous_key += uint64_t(in.Zigzag());
+      page.keys = {int64_t(previous_key), int64_t(previous_key + in.Varint())};
+    } else {
+      page.min = ReadAfter(previous_min, in);
+      page.max = ReadAfter(previous_max, in);
+    }
+  }
+  in.RequireEnd();
+  return all;
+}
+
+}  // namespace colonnade

@@ -1,0 +1,184 @@
+#include "colonnade/io/local_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+
+namespace colonnade {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+std::atomic<Clock::rep> sync_ticks = 0;
+
+// Makes a system call, again if a signal interrupts it, and throws if it fails.
+template <class Call>
+auto Checked(const std::string& path, const Call& call) {
+  for (;;) {
+    const auto result = call();
+    if (result >= 0) return result;
+    if (errno != EINTR) throw StorageError(errno, path);
+  }
+}
+
+[[noreturn]] void FailExists(const std::string& path) {
+  throw StorageError(EEXIST, path, "File exists (overwrite=True replaces it)");
+}
+
+class Descriptor {
+ public:
+  // Errors name `shown`, which is the path that the user knows.
+  Descriptor(const std::string& path, int flags, std::string shown)
+      : shown_(std::move(shown)), fd_(Checked(shown_, [&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); })) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(fd_); }
+
+  int fd() const { return fd_; }
+
+  void Sync() const {
+    const auto start = Clock::now();
+#ifdef __APPLE__
+    Checked(shown_, [&] { return fcntl(fd_, F_FULLFSYNC); });
+#else
+    Checked(shown_, [&] { return fsync(fd_); });
+#endif
+    sync_ticks += (Clock::now() - start).count();
+  }
+
+  std::shared_ptr<const Source> Map() const {
+    struct stat status {};
+    Checked(shown_, [&] { return fstat(fd_, &status); });
+    if (S_ISDIR(status.st_mode)) throw StorageError(EISDIR, shown_);
+    if (!S_ISREG(status.st_mode)) throw StorageError(EINVAL, shown_, "Not a regular file");
+    const auto size = size_t(status.st_size);
+    if (size == 0) return std::make_shared<MemorySource>(shown_, Buffer());
+    void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd_, 0);
+    if (data == MAP_FAILED) throw StorageError(errno, shown_);
+    std::shared_ptr<void> mapping(data, [size](void* mapped) { munmap(mapped, size); });
+    return std::make_shared<MemorySource>(shown_, Buffer(data, size, std::move(mapping)));
+  }
+
+ private:
+  std::string shown_;
+  int fd_;
+};
+
+void RequireUsable(const std::string& path) {
+  if (path.find('\0') != std::string::npos) Fail(Fault::kArgument, "a path cannot hold a NUL character");
+  if (path.empty()) throw StorageError(ENOENT, path);
+}
+
+std::string HiddenName() {
+  static std::atomic<uint64_t> counter = 0;
+  return Join(".colonnade-", std::hex, getpid(), "-", Clock::now().time_since_epoch().count(), "-", counter++, ".tmp");
+}
+
+class NewFile final : public Sink {
+ public:
+  NewFile(std::string shown, std::filesystem::path target, bool overwrite)
+      : shown_(std::move(shown)),
+        target_(std::move(target)),
+        hidden_(target_.parent_path() / HiddenName()),
+        overwrite_(overwrite),
+        file_(hidden_, O_RDWR | O_CREAT | O_EXCL, shown_) {
+    // What replaces a private file is private too.
+    if (struct stat old {}; stat(target_.c_str(), &old) == 0) fchmod(file_.fd(), old.st_mode & 0777);
+  }
+  ~NewFile() override {
+    if (!published_ && creator_ == getpid()) unlink(hidden_.c_str());
+  }
+
+  void Write(uint64_t offset, Bytes bytes) override {
+    for (size_t done = 0; done < bytes.size();) {
+      const size_t size = std::min(bytes.size() - done, size_t{1} << 30);
+      done += Checked(shown_, [&] { return pwrite(file_.fd(), &bytes[done], size, off_t(offset + done)); });
+    }
+#ifdef __linux__
+    // The disk can work while the next pages are encoded, which leaves less for Sync to wait for.
+    if (durable_ && bytes.size() >= kWorthWriteback) {
+      sync_file_range(file_.fd(), off_t(offset), off_t(bytes.size()), SYNC_FILE_RANGE_WRITE);
+    }
+#endif
+  }
+
+  void Truncate(uint64_t size) override {
+    if (creator_ == getpid()) Checked(shown_, [&] { return ftruncate(file_.fd(), off_t(size)); });
+  }
+
+  void Sync() override { file_.Sync(); }
+
+  void Publish() override {
+    const Descriptor folder(target_.parent_path(), O_RDONLY | O_DIRECTORY, shown_);
+    if (Rename() != 0) errno == EEXIST ? FailExists(shown_) : throw StorageError(errno, shown_);
+    published_ = true;
+    folder.Sync();
+  }
+
+  std::unique_ptr<Sink> Temporary() const override {
+    auto temporary = std::make_unique<NewFile>(shown_, target_, false);
+    temporary->durable_ = false;
+    return temporary;
+  }
+  std::shared_ptr<const Source> Content() const override { return file_.Map(); }
+
+ private:
+  static constexpr size_t kWorthWriteback = size_t{256} << 10;
+
+  int Rename() const {
+    const char* from = hidden_.c_str();
+    const char* to = target_.c_str();
+    if (overwrite_) return std::rename(from, to);
+#ifdef __APPLE__
+    const int result = renamex_np(from, to, RENAME_EXCL);
+#else
+    const int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+#endif
+    // Network file systems lack the flag, but their links are just as exclusive.
+    if (result == 0 || (errno != EINVAL && errno != ENOTSUP)) return result;
+    return link(from, to) == 0 ? unlink(from) : -1;
+  }
+
+  std::string shown_;
+  std::filesystem::path target_;
+  std::filesystem::path hidden_;
+  bool overwrite_;
+  bool published_ = false;
+  bool durable_ = true;
+  pid_t creator_ = getpid();  // a forked child must not clean up its parent's file
+  Descriptor file_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Source> MapFile(const std::string& path) {
+  RequireUsable(path);
+  return Descriptor(path, O_RDONLY | O_NONBLOCK, path).Map();
+}
+
+std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite) {
+  namespace fs = std::filesystem;
+  RequireUsable(path);
+  std::error_code error;
+  fs::path target = fs::absolute(path, error);
+  if (error) throw StorageError(error.value(), path);
+  if (fs::exists(fs::symlink_status(target, error))) {
+    const fs::file_status status = fs::status(target, error);
+    if (fs::is_directory(status)) throw StorageError(EISDIR, path);
+    if (!overwrite) FailExists(path);
+    if (fs::is_other(status)) throw StorageError(EINVAL, path, "Not a regular file");
+    // A link stays a link: the file that it points to is replaced.
+    if (fs::path linked = fs::canonical(target, error); !error) target = std::move(linked);
+  }
+  return std::make_unique<NewFile>(path, std::move(target), overwrite);
+}
+
+double SyncSeconds() { return std::chrono::duration<double>(Clock::duration(sync_ticks)).count(); }
+
+}  // namespace colonnade

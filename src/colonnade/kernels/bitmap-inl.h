@@ -1,0 +1,30 @@
+// Part of kernels.cc: bitmaps.
+
+size_t CountBits(const uint8_t* bits, size_t count) {
+  size_t ones = 0;
+  for (size_t word = 0; word < count / 64; ++word) ones += std::popcount(Load<uint64_t>(bits + 8 * word));
+  return ones + std::popcount(LoadWord(bits, count / 64 * 64, count));
+}
+
+void BitsToBytes(const uint8_t* bits, size_t count, bool invert, uint8_t* out) {
+  const hn::CappedTag<uint8_t, 64> d;
+  for (size_t first = 0; first < count; first += 64) {
+    alignas(8) uint8_t word[16] = {};  // LoadMaskBits reads eight bytes wherever it starts
+    Store(LoadWord(bits, first, count) ^ (invert ? ~uint64_t{0} : 0), word);
+    for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
+      hn::StoreU(hn::IfThenElseZero(hn::LoadMaskBits(d, word + lane / 8), hn::Set(d, 1)), d, out + first + lane);
+    }
+  }
+}
+
+void BytesToBits(const uint8_t* bytes, size_t count, bool invert, uint8_t* out) {
+  const hn::CappedTag<uint8_t, 64> d;
+  size_t done = 0;
+  for (; done + hn::Lanes(d) <= count; done += hn::Lanes(d)) {
+    const auto zero = hn::Eq(hn::LoadU(d, bytes + done), hn::Zero(d));
+    hn::StoreMaskBits(d, invert ? zero : hn::Not(zero), out + done / 8);
+  }
+  uint64_t word = 0;
+  for (size_t i = done; i < count; ++i) word |= uint64_t{(bytes[i] == 0) == invert} << (i - done);
+  Store(word, out + done / 8);
+}

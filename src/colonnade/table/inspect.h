@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "colonnade/table/table.h"
+
+namespace colonnade {
+
+struct ColumnInfo {
+  FieldPtr field;
+  uint64_t nulls = 0;
+  bool has_nan = false;
+  std::optional<Array> bounds{};  // two rows: the least and the greatest value, or category
+  uint64_t stored_bytes = 0;
+  uint64_t plain_bytes = 0;  // in Arrow's layout
+  std::vector<std::string> encodings{};
+};
+
+// Describes the stored columns from their directories.
+std::vector<ColumnInfo> Describe(const Table& table);
+
+// Reads every page of the table's columns. If any is damaged, throws one error that names the columns and rows.
+void Verify(const Table& table);
+
+}  // namespace colonnade

@@ -1,0 +1,207 @@
+#include "colonnade/table/writer.h"
+
+#include <ranges>
+
+#include "colonnade/array/conform.h"
+#include "colonnade/base/hash.h"
+#include "colonnade/base/parallel.h"
+#include "colonnade/format/chunk.h"
+#include "colonnade/format/schema.h"
+#include "colonnade/table/column_reader.h"
+
+namespace colonnade {
+namespace {
+
+constexpr size_t kBatchesPerCopy = 256;
+
+bool TracksCategories(const Field& field) {
+  if (field.shape() == Shape::kCategorical) return field.ordered || field.width() < 4;
+  return std::ranges::any_of(field.children, [](const FieldPtr& child) { return TracksCategories(*child); });
+}
+
+}  // namespace
+
+Writer::Writer(std::unique_ptr<Sink> sink, std::vector<FieldPtr> fields, Metadata metadata, WriterOptions options)
+    : sink_(std::move(sink)), out_(*sink_, kHeaderSize), metadata_(std::move(metadata)), options_(std::move(options)) {
+  options_.compression.resize(fields.size(), Compression::kAuto);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    columns_.push_back({fields[i], options_.compression[i], Pieces(fields[i]), Pieces(fields[i])});
+  }
+  SerializeSchema();  // refuses bad names before any work is done
+}
+
+Writer::~Writer() {
+  try {
+    if (durable_end_ > 0 && out_.position() > durable_end_) sink_->Truncate(durable_end_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): readers ignore bytes after the last commit
+  }
+}
+
+// A failure in the middle of writing leaves the drafts in an unknown state, so nothing more may be committed.
+template <class Work>
+void Writer::Guarded(const Work& work) {
+  if (std::exchange(failed_, true)) Fail(Fault::kArgument, "the writer cannot go on after a failed write");
+  work();
+  failed_ = false;
+}
+
+Buffer Writer::SerializeSchema() const {
+  std::vector<FieldPtr> fields;
+  for (const Column& column : columns_) fields.push_back(column.field);
+  return Schema::Serialize(fields, metadata_);
+}
+
+void Writer::Write(std::span<const Array> columns, uint64_t rows, bool borrow) {
+  if (columns.size() != columns_.size()) {
+    Fail(Fault::kArgument, "the batch has ", columns.size(), " columns, but the table has ", columns_.size());
+  }
+  std::vector<Array> batch(columns.size());
+  std::vector<std::optional<Array>> categories(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Column& column = columns_[i];
+    WithinColumn(column.field->name, [&] {
+      if (columns[i].length != rows) Fail(Fault::kArgument, "it has ", columns[i].length, " rows, not ", rows);
+      batch[i] = Conform(columns[i], column.field);
+      if (!TracksCategories(*column.field)) return;
+      const Array known = column.categories.value_or(batch[i].Slice(0, 0));
+      categories[i] = Concat(column.field, {{known, batch[i].Slice(0, 0)}});
+    });
+  }
+
+  Guarded([&] {
+    for (size_t i = 0; i < batch.size(); ++i) {
+      Column& column = columns_[i];
+      if (categories[i]) column.field = categories[i]->field;
+      column.categories = std::move(categories[i]);
+      pending_bytes_ += batch[i].PlainBytes(0, rows);
+      column.pending.Append(std::move(batch[i]));
+    }
+    pending_rows_ += rows;
+    has_batch_ = true;
+    all_borrowed_ &= borrow;
+    while (pending_rows_ > options_.segment_rows || (pending_bytes_ > options_.segment_bytes && pending_rows_ > 1)) {
+      EndSegment(FullSegmentRows(), false);
+    }
+    if (!borrow) CopyPending();
+  });
+}
+
+// The caller may reuse its memory, and each piece has a cost of its own, so runs of small batches are joined too.
+void Writer::CopyPending() {
+  const size_t joined = ++small_batches_ % kBatchesPerCopy == 0 ? kBatchesPerCopy : 1;
+  ParallelFor(columns_.size(), pending_bytes_ / small_batches_, [&](size_t i) {
+    Pieces& pending = columns_[i].pending;
+    pending.CopyFrom(pending.arrays().size() - std::min(joined, pending.arrays().size()));
+  });
+}
+
+uint64_t Writer::PendingBytes(uint64_t rows) const {
+  uint64_t bytes = 0;
+  for (const Column& column : columns_) bytes += column.pending.PlainBytes(rows);
+  return bytes;
+}
+
+uint64_t Writer::FullSegmentRows() const {
+  const auto fits = [&](uint64_t rows) { return PendingBytes(rows) <= options_.segment_bytes; };
+  const uint64_t most = std::min(pending_rows_, options_.segment_rows);
+  if (most == 1 || fits(most)) return most;
+  const uint64_t rows = *std::ranges::partition_point(std::views::iota(uint64_t{2}, most + 1), fits) - 1;
+  return rows > kMaxPageRows ? rows / kMaxPageRows * kMaxPageRows : rows;  // so that no page is left short
+}
+
+void Writer::EndSegment(uint64_t rows, bool is_last) {
+  std::vector<Pieces> segment;
+  for (Column& column : columns_) {
+    std::vector<Array> arrays = column.pending.Slice(0, rows).arrays();
+    if (column.categories) arrays.insert(arrays.begin(), *column.categories);
+    segment.emplace_back(column.field, std::move(arrays));
+    column.pending = is_last ? Pieces(column.field) : column.pending.Slice(rows, pending_rows_ - rows);
+  }
+  pending_rows_ -= rows;
+  pending_bytes_ = PendingBytes(pending_rows_);
+  small_batches_ = 0;
+
+  // The directories follow all the data, so that a remote reader gets them in one request.
+  const std::vector<Buffer> directories = WriteChunks(segment);
+  SegmentDraft draft = {rows, std::vector<ChunkEntry>(columns_.size())};
+  if (!is_last && !all_borrowed_) Spool(segment);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    Column& column = columns_[i];
+    if (Defers(column)) {
+      draft.chunks[i].rows_before = column.deferred.length();
+      for (const Array& array : segment[i].arrays()) column.deferred.Append(array);
+    } else {
+      draft.chunks[i].directory = out_.WriteBlock(directories[i].bytes());
+    }
+  }
+  drafts_.push_back(std::move(draft));
+  if (is_last || std::ranges::none_of(columns_, [&](const Column& column) { return Defers(column); })) WriteDeferred();
+}
+
+std::vector<Buffer> Writer::WriteChunks(std::span<const Pieces> columns) {
+  std::vector<Buffer> directories(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (!Defers(columns_[i])) directories[i] = WritePlainChunk(columns[i], out_);
+  }
+  return directories;
+}
+
+// Moves the deferred columns of a segment out of memory, into the mapping of a file that has no name.
+void Writer::Spool(std::vector<Pieces>& columns) const {
+  std::vector<std::pair<size_t, BlockRef>> chunks;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (Defers(columns_[i])) chunks.emplace_back(i, BlockRef());
+  }
+  if (chunks.empty()) return;
+  const std::unique_ptr<Sink> spool = sink_->Temporary();
+  Appender out(*spool, 0);
+  for (auto& [i, directory] : chunks) directory = out.WriteBlock(WritePlainChunk(columns[i], out).bytes());
+  out.Flush();
+  const NodeSource source{.bytes = spool->Content(), .verify = false};
+  for (const auto& [i, directory] : chunks) {
+    const FieldPtr& field = columns_[i].field;
+    columns[i] = Pieces(field, {ReadParts(field, {{{OpenChunk(source, field, directory).get(), 0}}}, false)});
+  }
+}
+
+// Writes the columns that waited, and the segments that waited for them.
+void Writer::WriteDeferred() {
+  std::vector<std::pair<size_t, Buffer>> directories;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    Column& column = columns_[i];
+    if (!Defers(column)) continue;
+    directories.emplace_back(i, WritePlainChunk(Pieces(column.field, column.deferred.arrays()), out_));
+    column.deferred = Pieces(column.field);
+  }
+  for (const auto& [i, directory] : directories) drafts_[0].chunks[i].directory = out_.WriteBlock(directory.bytes());
+  for (const SegmentDraft& draft : drafts_) commit_.AddSegment(draft.rows, WriteSegment(draft.chunks, out_), out_);
+  drafts_.clear();
+}
+
+void Writer::Commit() {
+  Guarded([&] {
+    const bool is_first = committed_.sequence == 0;
+    // A table without rows gets an empty segment, which keeps its categories.
+    if (pending_rows_ > 0 || (is_first && has_batch_ && commit_.roots.empty() && drafts_.empty())) {
+      EndSegment(pending_rows_, true);
+    } else if (!drafts_.empty()) {
+      WriteDeferred();
+    }
+    if (!is_first && out_.position() == committed_.end()) return;
+
+    if (const Buffer schema = SerializeSchema(); Hash64(schema.bytes()) != commit_.schema.hash) {
+      commit_.schema = out_.WriteBlock(schema.bytes());
+    }
+    commit_.parent_hash = committed_.commit.hash;
+    const CommitPointer pointer = {committed_.sequence + 1, commit_.Write(out_)};
+    out_.Flush();
+    if (is_first) WriteHeader(*sink_, pointer);
+    sink_->Sync();
+    durable_end_ = pointer.end();
+    is_first ? sink_->Publish() : AdvanceHeader(*sink_, pointer);
+    committed_ = pointer;
+    all_borrowed_ = true;
+  });
+}
+
+}  // namespace colonnade

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "colonnade/array/concat.h"
+#include "colonnade/format/commit.h"
+#include "colonnade/format/header.h"
+#include "colonnade/io/sink.h"
+
+namespace colonnade {
+
+enum class Compression : uint8_t { kAuto, kNone };
+
+struct WriterOptions {
+  std::vector<Compression> compression{};  // per column; kAuto where it is missing
+  // Leave each uncompressed column of a commit in one piece. Rows that are not borrowed then pass through temporary
+  // files, so that memory stays bounded.
+  bool one_piece = false;
+  // A segment ends at whichever of these comes first. The bytes are those of Array::PlainBytes.
+  uint64_t segment_rows = uint64_t{1} << 20;
+  uint64_t segment_bytes = uint64_t{128} << 20;
+};
+
+// Writes a new file, which appears with the first commit. The bytes depend only on the rows, the options and where
+// the commits fall. Not thread-safe.
+class Writer {
+ public:
+  Writer(std::unique_ptr<Sink> sink, std::vector<FieldPtr> fields, Metadata metadata, WriterOptions options);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  // Discards what was not committed.
+  ~Writer();
+
+  // Adds `rows` rows, or refuses them all. With `borrow`, the caller promises not to change the arrays' memory before
+  // the next commit, and it is not copied.
+  void Write(std::span<const Array> columns, uint64_t rows, bool borrow);
+  void Commit();
+
+ private:
+  struct Column {
+    FieldPtr field;
+    Compression compression;
+    Pieces pending;   // rows of no segment yet
+    Pieces deferred;  // rows of ended segments that wait to be written in one piece
+    // No rows, but the categories so far, while they decide the order or the width of later codes.
+    std::optional<Array> categories{};
+  };
+  struct SegmentDraft {
+    uint64_t rows;
+    std::vector<ChunkEntry> chunks;
+  };
+
+  template <class Work>
+  void Guarded(const Work& work);
+  bool Defers(const Column& column) const { return options_.one_piece && column.compression == Compression::kNone; }
+  Buffer SerializeSchema() const;
+  uint64_t PendingBytes(uint64_t rows) const;
+  uint64_t FullSegmentRows() const;
+  void EndSegment(uint64_t rows, bool is_last);
+  std::vector<Buffer> WriteChunks(std::span<const Pieces> columns);
+  void Spool(std::vector<Pieces>& columns) const;
+  void WriteDeferred();
+  void CopyPending();
+
+  std::unique_ptr<Sink> sink_;
+  Appender out_;
+  Metadata metadata_;
+  WriterOptions options_;
+  std::vector<Column> columns_;
+
+  uint64_t pending_rows_ = 0;
+  uint64_t pending_bytes_ = 0;
+  bool all_borrowed_ = true;
+  bool has_batch_ = false;
+  size_t small_batches_ = 0;
+  std::vector<SegmentDraft> drafts_;
+
+  colonnade::Commit commit_;
+  CommitPointer committed_;
+  uint64_t durable_end_ = 0;  // bytes up to here may belong to a commit
+  bool failed_ = false;
+};
+
+}  // namespace colonnade
