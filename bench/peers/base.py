@@ -1,0 +1,68 @@
+"""What the harness asks of a contestant."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from bench.dataset import Arrays, Dataset
+
+Reader = Callable[[], Any]
+Stored = Any  # A file's path, or whatever an in-memory codec's `write` returned.
+
+
+class Peer(ABC):
+    """A library's fastest ordinary calls, with its default compression settings, on all the process's cores.
+
+    Only `write` and the callables that the readers return are timed.
+    """
+
+    package: str  # The name on PyPI.
+    suffix = ""
+    numeric_only = False
+    slow_writer = False  # Too slow to write more than once.
+
+    def version(self) -> str:
+        return version(self.package)
+
+    def prepare(self, data: Dataset) -> Any:
+        """The table in the library's own in-memory form."""
+        return data.arrays if self.numeric_only else data.table
+
+    @abstractmethod
+    def write(self, source: Any, path: Path) -> Stored:
+        """Stores what `prepare` gave. A file goes to `path`, which does not exist, and `path` is returned."""
+
+    def size(self, stored: Stored) -> int:
+        return Path(stored).stat().st_size
+
+    @abstractmethod
+    def reader(self, stored: Stored, data: Dataset, column: str | None) -> Reader:
+        """A call that opens the table and decodes all of it, or one column, to the library's plain arrays.
+
+        `data` is what was written, and serves only for its names, types and shape.
+        """
+
+    def arrow_reader(self, stored: Stored, data: Dataset) -> Reader:
+        """A call that opens the table and decodes it to Arrow with the source's types."""
+        return self.reader(stored, data, None)
+
+    def comparable(self, result: Any, data: Dataset) -> pa.Table | Arrays:
+        """A reader's result in a form that `Dataset.check` takes."""
+        return result
+
+
+class MemoryCodec(Peer):
+    """A codec without a file: it keeps the compressed bytes of each column in a dict."""
+
+    numeric_only = True
+
+    def size(self, stored: dict[str, bytes]) -> int:
+        return sum(map(len, stored.values()))
+
+
+def projection(column: str | None) -> list[str] | None:
+    return None if column is None else [column]

@@ -1,0 +1,25 @@
+"""colstore: uncompressed columns, copied out of a mapping."""
+
+from pathlib import Path
+
+import colstore
+
+from bench.dataset import Arrays, Dataset
+from bench.peers.base import Peer, Reader
+
+
+class Colstore(Peer):
+    package = "colstore"
+    suffix = ".cstore"
+    numeric_only = True
+
+    def write(self, source: Arrays, path: Path) -> Path:
+        colstore.store(source, path, show_progress=False).close()
+        return path
+
+    def reader(self, stored: Path, data: Dataset, column: str | None) -> Reader:
+        def read() -> Arrays:
+            with colstore.open(stored) as table:
+                return dict(table.dict()) if column is None else {column: table[column].array()}
+
+        return read

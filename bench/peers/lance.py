@@ -1,0 +1,37 @@
+"""A single Lance file, which spares Lance the manifests of a dataset."""
+
+from pathlib import Path
+
+import pyarrow as pa
+from lance.file import LanceFileReader, LanceFileWriter
+
+from bench.dataset import Dataset
+from bench.peers.base import Peer, Reader, projection
+
+_BATCH_ROWS = 65_536  # Far faster for a full scan than the default of 1,024.
+
+
+class Lance(Peer):
+    package = "pylance"
+    suffix = ".lance"
+
+    def prepare(self, data: Dataset) -> pa.Table:
+        return data.table.rename_columns([_legal(name) for name in data.table.column_names])
+
+    def write(self, source: pa.Table, path: Path) -> Path:
+        with LanceFileWriter(str(path), source.schema) as writer:
+            writer.write_batch(source)
+        return path
+
+    def reader(self, stored: Path, data: Dataset, column: str | None) -> Reader:
+        columns = projection(column and _legal(column))
+        return lambda: LanceFileReader(str(stored), columns=columns).read_all(batch_size=_BATCH_ROWS).to_table()
+
+    def comparable(self, result: pa.Table, data: Dataset) -> pa.Table:
+        names = {_legal(name): name for name in data.table.column_names}
+        return result.rename_columns([names[name] for name in result.column_names])
+
+
+def _legal(name: str) -> str:
+    """Lance refuses a column whose name has a dot."""
+    return name.replace(".", "\N{MIDDLE DOT}")

@@ -1,0 +1,21 @@
+"""The targets by name. Each is a function that takes the harness and yields its measurements with their goals."""
+
+from collections.abc import Callable, Iterator
+
+from bench.harness import Harness
+from bench.results import Measurement
+from bench.targets import memory, read, size, small, survey, write
+
+TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
+    "S1": size.numeric,
+    "S2": size.whole,
+    "S4": size.progressions,
+    "R1": read.numeric,
+    "R2": read.whole,
+    "R3": read.avx2,
+    "W1": write.default,
+    "A5": small.thousand_rows,
+    "M2": memory.read,
+    "survey": survey.every_peer,
+}
+DEFAULT = [name for name in TARGETS if name != "survey"]

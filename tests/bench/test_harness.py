@@ -1,0 +1,75 @@
+"""The harness runs end to end, notices wrong results, and judges goals as it says. No test here looks at a time."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bench.__main__ import main
+from bench.dataset import Dataset, WrongResultError
+from bench.results import Goal, Measurement
+from bench.targets import TARGETS
+
+PEERS = ["pcodec", "parquet-pyarrow", "parquet-polars", "feather"]
+
+
+def test_targets_run_on_a_small_table(tmp_path, capsys):
+    rows = np.arange(1500)
+    table = pa.table(
+        {
+            "time": rows.astype("M8[ms]"),
+            "count": pa.array(rows % 7, mask=rows % 5 == 0),
+            "level": pa.array(np.sin(rows), pa.float32(), mask=rows % 9 == 0),
+            "label": [f"sensor {row % 3}" for row in rows],
+        }
+    )
+    pq.write_table(table, tmp_path / "sensors.parquet")
+    targets = [name for name in TARGETS if name != "S4"]  # S4 brings ten million rows of its own.
+    figures = tmp_path / "figures.json"
+
+    main(
+        [str(tmp_path), f"--targets={','.join(targets)}", f"--peers={','.join(PEERS)}", "--runs=1", f"--json={figures}"]
+    )
+
+    assert "x (sensors)" in capsys.readouterr().out
+    measured = {(m["target"], m["title"]): m["rows"] for m in json.loads(figures.read_text())["measurements"]}
+    assert {target for target, _ in measured} == set(targets)
+    assert list(measured["R1", "Read all columns, numeric"]["sensors"]) == ["colonnade", *PEERS]
+    pq.write_table(table, tmp_path / "zstd", compression="zstd")
+    assert measured["S2", "Size, whole"]["sensors"]["parquet-pyarrow"] == (tmp_path / "zstd").stat().st_size
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        pa.table({"x": [-0.0, np.nan, None]}),
+        pa.table({"x": [0.0, np.nan, np.nan]}),
+        pa.table({"x": [0.0, np.nan]}),
+        pa.table({"x": pa.array([0.0, np.nan, None], pa.float32())}),
+        pa.table({"y": [0.0, np.nan, None]}),
+        {"x": np.array([-0.0, np.nan, np.nan])},
+        {"x": np.array([0.0, np.nan, np.nan]).view(np.int64)},
+        {},
+    ],
+)
+def test_a_wrong_result_is_refused(result):
+    data = Dataset("t", pa.table({"x": [0.0, np.nan, None]}))
+    data.check(data.table)
+    data.check({"x": np.array([0.0, np.nan, np.nan])})
+    with pytest.raises(WrongResultError):
+        data.check(result)
+
+
+def test_each_table_is_judged_against_its_best_rival():
+    rows = {"a": {"colonnade": 1, "p": 8, "q": 9}, "b": {"colonnade": 2, "p": 5, "q": 1}}
+    measurement = Measurement("Size", "bytes", rows)
+
+    verdict = measurement.judge(Goal("the best", ["p", "q", "absent"], 1.9))
+
+    assert verdict.rivals == {"a": "p", "b": "q"}
+    assert (verdict.mean, verdict.worst_table, verdict.reached) == (pytest.approx(2), "b", True)
+    assert not measurement.judge(Goal("the best", ["p", "q"], 2.1)).reached
+    assert not measurement.judge(Goal("the best", ["p", "q"], 1.9, worst=0.6)).reached
+    assert measurement.judge(Goal("nobody", ["absent"], 1)) is None
