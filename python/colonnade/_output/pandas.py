@@ -1,0 +1,160 @@
+"""Tables as pandas frames, with the index, labels and dtypes that the notes of `_input.pandas` describe."""
+
+import contextlib
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from colonnade import _core, _labels, _metadata
+from colonnade._dtypes import FLOATS, INTEGERS, PLAIN, TEXT, noted_dtype, view
+from colonnade._optional import require
+from colonnade._output.numpy import decode, mask_of, objects_of
+from colonnade._zones import zone_named
+from colonnade.errors import CorruptFileError
+
+pd = require("pandas", "frame()")
+
+_INTERVALS = {f"interval[{closed}]": closed for closed in ("left", "right", "both", "neither")}
+
+
+class _Layout(NamedTuple):
+    levels: dict[str, Any]  # the index: column names and the labels of their levels
+    freq: str
+    labels: dict[str, Any]  # by column name, where the label is not that name
+    label_levels: list[Any]
+    attrs: dict[Any, Any]
+
+
+def to_frame(selection: _core.Table, whole: _core.Table, copy: bool) -> Any:
+    """`selection` is some of the columns of `whole`, which lends it the index."""
+    layout = _layout(_metadata.note(whole.metadata, _metadata.PANDAS))
+    names = selection.names()
+    levels = []
+    if layout.levels:
+        stored = set(whole.names())
+        levels = [name for name in layout.levels if name in stored]
+        names = [name for name in names if name not in layout.levels]
+        selection = whole.select([whole.index_of(name) for name in names + levels])
+    columns = [_to_pandas(array) for array in selection.read(copy)]
+
+    rows = pd.RangeIndex(selection.num_rows)
+    frame = pd.DataFrame(
+        {name: _boxed(values, rows) for name, values in zip(names, columns, strict=False)}, index=rows, copy=False
+    )
+    if levels:
+        frame.index = _index(columns[len(names) :], [layout.levels[name] for name in levels], layout.freq)
+    if layout.labels or layout.label_levels:
+        frame.columns = _column_labels([layout.labels.get(name, name) for name in names], layout.label_levels)
+    frame.attrs = layout.attrs
+    return frame
+
+
+def _layout(note: str) -> _Layout:
+    try:
+        stored = json.loads(note or "{}")
+        return _Layout(
+            {name: _labels.decode(label) for name, label in stored.get("index", {}).items()},
+            str(stored.get("freq", "")),
+            {name: _labels.decode(label) for name, label in stored.get("labels", {}).items()},
+            list(_labels.decode(stored.get("label_levels", []))),
+            dict(_labels.decode(stored.get("attrs", []))),
+        )
+    except (AttributeError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise CorruptFileError(f"the table's pandas metadata is malformed ({error}); use dict() or arrow()") from None
+
+
+def _boxed(values: Any, rows: Any) -> Any:
+    """Keeps pandas from guessing a dtype for objects."""
+    return pd.Series(values, rows, object, copy=False) if values.dtype == object else values
+
+
+def _as_index(values: Any, name: object = None) -> Any:
+    if values.dtype == np.float16:  # pandas has no such index
+        values = values.astype(np.float32)
+    return pd.Index(values, dtype=values.dtype, name=name, copy=False, tupleize_cols=False)
+
+
+def _index(levels: list[Any], labels: list[Any], freq: str) -> Any:
+    if len(levels) > 1:
+        return pd.MultiIndex.from_arrays([_as_index(level) for level in levels], names=labels)
+    index = _as_index(levels[0], labels[0])
+    if freq and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        with contextlib.suppress(ValueError):  # later batches need not have kept the first one's rhythm
+            return type(index)(index, freq=freq)
+    return index
+
+
+def _column_labels(labels: list[Any], levels: list[Any]) -> Any:
+    if levels and all(isinstance(label, tuple) and len(label) == len(levels) for label in labels):
+        return pd.MultiIndex.from_tuples(labels, names=levels)
+    mixed = len(set(map(type, labels))) > 1
+    return pd.Index(labels, object if mixed else None, name=levels[0] if levels else None, tupleize_cols=False)
+
+
+def _to_pandas(array: _core.Array) -> Any:
+    """A NumPy array or an extension array. A note counts only if the type still agrees with it."""
+    field = array.field
+    kind, note = field.kind, _metadata.note(field.metadata, _metadata.PANDAS)
+    if note == "arrow":
+        return _arrow_backed(array)
+    if kind == "fixed_list" and noted_dtype(field) is not None:  # complex
+        return decode(array)[0].astype(object) if note == "object" and not array.null_count else decode(array)[0]
+    if note == "object":
+        return objects_of(array)
+    if kind in TEXT:
+        return _text(array, note)
+    if kind == "categorical":
+        return _categorical(array)
+    if kind == "struct" and note in _INTERVALS and len(field.children) == 2:
+        return pd.arrays.IntervalArray.from_arrays(*map(_to_pandas, array.children), closed=_INTERVALS[note])
+    if field.children or kind.endswith("interval"):
+        return _arrow_backed(array)
+
+    values, mask = decode(array, notes=False)
+    if kind == "int64" and note.startswith("period["):
+        ordinals = values if mask is None else np.where(mask, np.iinfo("i8").min, values)
+        return pd.arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(note))
+    if kind in PLAIN and kind != "float16" and (note == "nullable" or (mask is not None and kind not in FLOATS)):
+        nullable = "IntegerArray" if kind in INTEGERS else "FloatingArray" if kind in FLOATS else "BooleanArray"
+        return getattr(pd.arrays, nullable)(values, np.zeros(len(values), bool) if mask is None else mask)
+    if field.zone:
+        dtype = pd.DatetimeTZDtype(field.unit, zone_named(field.zone, field.name))
+        return pd.DatetimeIndex(values.view("i8"), dtype=dtype, copy=False).array
+    return values.astype("M8[s]") if kind == "date32" else values
+
+
+def _arrow_backed(array: _core.Array) -> Any:
+    pa = require("pyarrow", f"column {array.field.name!r} in a frame")
+    return pd.arrays.ArrowExtensionArray(pa.array(array))
+
+
+def _text(array: _core.Array, note: str) -> Any:
+    if note == "string[python]":
+        dtype = pd.StringDtype("python")
+    elif note.startswith("string["):
+        dtype = pd.StringDtype()
+        with contextlib.suppress(ImportError):
+            dtype = pd.StringDtype("pyarrow")
+    else:
+        dtype = pd.api.types.pandas_dtype("str")  # what this pandas makes of text: its own dtype from version 3
+    if not isinstance(dtype, pd.StringDtype):
+        return objects_of(array)
+    if dtype.storage == "python":
+        return pd.array(objects_of(array), dtype)
+    pa = require("pyarrow", "frame()")
+    return dtype.__from_arrow__(pa.array(array).cast(pa.large_string()))
+
+
+def _categorical(array: _core.Array) -> Any:
+    field = array.field
+    categories = _as_index(_to_pandas(array.children[0]))
+    codes = view(array.values, field.index)
+    if not categories.is_unique or categories.hasnans:  # Arrow allows both, and pandas neither
+        if categories.dtype.kind == "f":  # merging would lose -0.0 and NaN
+            return decode(array)[0]
+        merged, categories = categories.factorize()
+        codes = merged[codes]
+    if (mask := mask_of(array)) is not None:
+        codes = np.where(mask, -1, codes.astype("i8"))
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories, field.ordered))

@@ -1,0 +1,178 @@
+"""Writing a table, at once or in batches."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Literal, final
+
+from colonnade import _core, _metadata
+from colonnade._metadata import UserMetadata
+from colonnade._paths import Path, absolute
+from colonnade._table import Table, open
+from colonnade.errors import ColumnNotFoundError, InvalidArgumentError, storage_error
+
+if TYPE_CHECKING:
+    from colonnade._input.source import Source
+
+Compression = Literal["auto", "none"]
+COMPRESSIONS: tuple[Compression, ...] = ("auto", "none")
+
+
+def store(
+    data: object,
+    path: Path,
+    *,
+    compression: Compression | Mapping[str, Compression] = "auto",
+    metadata: UserMetadata | None = None,
+    column_metadata: Mapping[str, UserMetadata] | None = None,
+    overwrite: bool = False,
+) -> Table:
+    """Writes a table to a new file, and returns it opened. A failure leaves no file and harms no existing one.
+
+    `data` is a dict of lists or arrays, a structured array, a pandas frame, or any object with `__arrow_c_stream__`.
+    `compression` is `"auto"`, `"none"` for reads without a copy, or a dict by column in which the rest are `"auto"`.
+    `metadata` and `column_metadata` add to what the data carries.
+    """
+    with Writer(path, compression, metadata, column_metadata, overwrite, one_piece=True) as writer:
+        writer._write(data, borrow=True)
+    return open(writer._path)
+
+
+def create(
+    path: Path,
+    *,
+    compression: Compression | Mapping[str, Compression] = "auto",
+    metadata: UserMetadata | None = None,
+    column_metadata: Mapping[str, UserMetadata] | None = None,
+    overwrite: bool = False,
+) -> Writer:
+    """Starts a new file, to be written in batches in bounded memory. The options are those of `store`."""
+    return Writer(path, compression, metadata, column_metadata, overwrite, one_piece=False)
+
+
+@final
+class Writer:
+    """What `create` gives. The file appears with the first commit. Not to be shared between threads.
+
+    Leaving a `with` block commits; an exception inside it discards what was not committed.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        compression: Compression | Mapping[str, Compression],
+        metadata: UserMetadata | None,
+        column_metadata: Mapping[str, UserMetadata] | None,
+        overwrite: bool,
+        *,
+        one_piece: bool,
+    ) -> None:
+        self._path = absolute(path)
+        self._by_column = compression if isinstance(compression, Mapping) else {}
+        self._compression: Compression = "auto" if isinstance(compression, Mapping) else compression
+        for choice in self._compression, *self._by_column.values():
+            if choice not in COMPRESSIONS:
+                raise InvalidArgumentError(f"compression must be 'auto' or 'none', not {choice!r}")
+        if not overwrite and os.path.lexists(self._path):  # fail before the work; the commit checks again
+            raise storage_error(errno.EEXIST, os.fsdecode(path), "File exists (pass overwrite=True to replace it)")
+        self._metadata = metadata
+        self._column_metadata = column_metadata or {}
+        self._overwrite = bool(overwrite)
+        self._one_piece = one_piece
+        self._core: _core.Writer | None = None
+        self._schema: dict[str, _core.Field] = {}
+        self._rows = 0
+        self._state: Literal["open", "closed", "broken"] = "open"
+
+    def write(self, data: object) -> None:
+        """Adds rows, in any form that `store` takes. The data may be changed as soon as this returns.
+
+        The first batch sets the schema, and later ones are matched to it by name. A refused batch changes nothing,
+        but a stream that fails part of the way through ends the writer at its last commit.
+        """
+        self._write(data, borrow=False)
+
+    def commit(self) -> None:
+        """Makes the rows so far durable and visible."""
+        self._check_open()
+        if self._core is not None:
+            self._core.commit()
+
+    def close(self) -> None:
+        """Commits and ends the writer. If nothing was written, the table has no columns."""
+        if self._state == "closed":
+            return
+        try:
+            if self._core is None:
+                self.write({})
+            self.commit()
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
+        """Ends the writer at its last commit. With no commit, there is no file."""
+        self._state = "closed"
+        if self._core is not None:
+            self._core.close()
+            self._core = None
+
+    def __enter__(self) -> Writer:
+        return self
+
+    def __exit__(self, exception_type: object, *details: object) -> None:
+        if exception_type is None:
+            self.close()
+        else:
+            self.discard()
+
+    def _check_open(self) -> None:
+        if self._state == "closed":
+            raise InvalidArgumentError("the writer is closed")
+        if self._state == "broken":
+            raise InvalidArgumentError("a write failed part of the way through, so uncommitted rows were discarded")
+
+    def _write(self, data: object, borrow: bool) -> None:
+        from colonnade._input.tables import source_of
+
+        self._check_open()
+        source = source_of(data, self._schema, self._rows)
+        core, schema = (self._core, self._schema) if self._core else self._start(source)
+        rows_before = self._rows
+        try:
+            for arrays, rows in self._fitted(source) if self._core else source.batches:
+                core.write(arrays, rows, borrow and source.in_memory)
+                self._rows += rows
+        except BaseException:
+            if self._core is None:
+                core.close()
+            if self._rows != rows_before:
+                self.discard()
+                self._state = "broken"
+            raise
+        self._core, self._schema = core, schema
+
+    def _start(self, source: Source) -> tuple[_core.Writer, dict[str, _core.Field]]:
+        schema: dict[str, _core.Field] = {}
+        for field in source.fields:
+            name = field.name
+            if name in schema:
+                raise InvalidArgumentError(f"column {name!r} appears twice")
+            extra = self._column_metadata.get(name)
+            schema[name] = field if extra is None else field.replace(name, _metadata.merge(field.metadata, extra))
+        for option, names in ("compression", self._by_column), ("column_metadata", self._column_metadata):
+            for name in names:
+                if name not in schema:
+                    raise ColumnNotFoundError(f"{option}= names the column {name!r}, which the data does not have")
+        metadata = source.metadata if self._metadata is None else _metadata.merge(source.metadata, self._metadata)
+        compression = [self._by_column.get(name, self._compression) for name in schema]
+        fields = list(schema.values())
+        return _core.Writer(self._path, fields, metadata, compression, self._overwrite, self._one_piece), schema
+
+    def _fitted(self, source: Source) -> Iterator[tuple[list[_core.Array], int]]:
+        from colonnade._input.fitting import fit, positions
+
+        places = list(zip(positions(source.fields, self._schema), self._schema.values(), strict=True))
+        for arrays, rows in source.batches:
+            yield [fit(arrays[at], source.fields[at], field) for at, field in places], rows
