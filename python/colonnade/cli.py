@@ -1,0 +1,130 @@
+"""The `colonnade` command. A failure is one line on standard error and status 1; bad usage is status 2."""
+
+import argparse
+import contextlib
+import io
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+
+import colonnade as cn
+from colonnade import _text
+from colonnade._optional import require
+from colonnade._writer import COMPRESSIONS
+from colonnade.interop import convert
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if arguments.run is _convert and arguments.output and len(arguments.sources) > 1:
+        parser.error("-o takes a single source")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal's encoding may lack a column's name
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as in `colonnade info x.cln | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (cn.ColonnadeError, OSError, MemoryError) as error:
+        return _fail(error)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="colonnade", description="Make, describe and check Colonnade files.")
+    parser.add_argument("--version", action="version", version=f"colonnade {cn.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("convert", help="convert Parquet or CSV files to .cln")
+    command.add_argument("sources", nargs="+", metavar="SOURCE")
+    command.add_argument("-o", "--output", help="the file to write (default: the source, ending in .cln)")
+    command.add_argument("--overwrite", action="store_true", help="replace an existing output")
+    command.add_argument("--compression", choices=COMPRESSIONS, default="auto", help="default: auto")
+    command.set_defaults(run=_convert)
+
+    command = commands.add_parser("info", help="show each column's type, range, size and encodings")
+    command.add_argument("file", metavar="FILE")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.set_defaults(run=_info)
+
+    command = commands.add_parser("verify", help="check every checksum and decode every value")
+    command.add_argument("files", nargs="+", metavar="FILE")
+    command.set_defaults(run=_verify)
+    return parser
+
+
+def _fail(error: BaseException) -> int:
+    if isinstance(error, OSError) and error.filename:
+        message = f"{os.fsdecode(error.filename)}: {error.strerror}"
+    else:
+        message = "out of memory" if isinstance(error, MemoryError) else str(error)
+    print(f"colonnade: {_text.escape(message)}", file=sys.stderr)
+    return 1
+
+
+def _convert(arguments: argparse.Namespace) -> int:
+    plan: dict[str, tuple[str, str]] = {}
+    for source in arguments.sources:
+        output = arguments.output or os.path.splitext(source)[0] + ".cln"
+        convert.check(source, output)
+        if os.path.lexists(output) and not arguments.overwrite:
+            raise cn.PathExistsError(f"{output} exists; pass --overwrite to replace it")
+        if other := plan.get(os.path.realpath(output)):
+            raise cn.InvalidArgumentError(f"{other[0]} and {source} would both become {output}")
+        plan[os.path.realpath(output)] = source, output
+
+    for source, output in plan.values():
+        before = os.path.getsize(source)
+        with _progress_bar(source) as progress:
+            table = convert.convert(source, output, arguments.compression, arguments.overwrite, progress)
+        after = os.path.getsize(output)
+        change = f"{before / after:.2f}x smaller" if after <= before else f"{after / before:.2f}x larger"
+        shape = f"{_text.count(len(table), 'row')}, {_text.count(len(table.columns), 'column')}"
+        print(_text.escape(f"{source} ({_text.size(before)}) -> {output} ({_text.size(after)}): {shape}, {change}"))
+    return 0
+
+
+@contextlib.contextmanager
+def _progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the fraction done."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with require("tqdm", "a progress bar").tqdm(
+        desc=_text.escape(label), total=1, leave=False, bar_format=layout
+    ) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+def _info(arguments: argparse.Namespace) -> int:
+    info = cn.info(arguments.file)
+    if not arguments.json:
+        print(info)
+        return 0
+    columns = [{**column._asdict(), "ratio": column.ratio} for column in info.columns.values()]
+    for column in columns:
+        for bound in "min", "max":
+            if isinstance(column[bound], float) and math.isinf(column[bound]):  # JSON has no infinity
+                column[bound] = str(column[bound])
+    report = {**info._asdict(), "plain_bytes": info.plain_bytes, "ratio": info.ratio, "columns": columns}
+    print(json.dumps(report, indent=2, default=lambda value: value.hex() if isinstance(value, bytes) else str(value)))
+    return 0
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    status = 0
+    for file in arguments.files:
+        try:
+            cn.verify(file)
+        except cn.ColonnadeError as error:
+            status = _fail(error)
+        else:
+            print(f"{_text.escape(file)}: ok")
+    return status
