@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from colonnade._optional import require
-from colonnade._zones import zone_name, zone_named
+from colonnade._zones import pandas_zone, zone_name
 from colonnade.errors import UnsupportedTypeError
 
 
@@ -59,7 +59,7 @@ def decode(value: Any) -> Any:
             return dict(decode(pairs))
         case {"timestamp": [ticks, unit, zone]}:
             stamp = pd.Timestamp(np.datetime64(ticks, unit))
-            return stamp.tz_localize("UTC").tz_convert(zone_named(zone, str(stamp))) if zone else stamp
+            return stamp.tz_localize("UTC").tz_convert(pandas_zone(zone, str(stamp))) if zone else stamp
         case {"duration": [ticks, unit]}:
             return pd.Timedelta(np.timedelta64(ticks, unit))
         case {"date": day}:

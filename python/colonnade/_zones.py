@@ -33,3 +33,9 @@ def zone_named(name: str, column: str) -> dt.tzinfo:
         raise UnsupportedTypeError(
             f"column {column!r}: the time zone {name!r} is unknown here; pip install tzdata, or use arrow()"
         ) from None
+
+
+def pandas_zone(name: str, column: str) -> str | dt.tzinfo:
+    """A known zone by its name, so that pandas picks its own library for it: pytz before version 3."""
+    zone = zone_named(name, column)
+    return name if isinstance(zone, zoneinfo.ZoneInfo) else zone

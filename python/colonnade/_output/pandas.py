@@ -10,7 +10,7 @@ from colonnade import _core, _labels, _metadata
 from colonnade._dtypes import FLOATS, INTEGERS, PLAIN, TEXT, noted_dtype, view
 from colonnade._optional import require
 from colonnade._output.numpy import decode, mask_of, objects_of
-from colonnade._zones import zone_named
+from colonnade._zones import pandas_zone
 from colonnade.errors import CorruptFileError
 
 pd = require("pandas", "frame()")
@@ -119,7 +119,7 @@ def _to_pandas(array: _core.Array) -> Any:
         nullable = "IntegerArray" if kind in INTEGERS else "FloatingArray" if kind in FLOATS else "BooleanArray"
         return getattr(pd.arrays, nullable)(values, np.zeros(len(values), bool) if mask is None else mask)
     if field.zone:
-        dtype = pd.DatetimeTZDtype(field.unit, zone_named(field.zone, field.name))
+        dtype = pd.DatetimeTZDtype(field.unit, pandas_zone(field.zone, field.name))
         return pd.DatetimeIndex(values.view("i8"), dtype=dtype, copy=False).array
     return values.astype("M8[s]") if kind == "date32" else values
 
@@ -143,7 +143,8 @@ def _text(array: _core.Array, note: str) -> Any:
     if dtype.storage == "python":
         return pd.array(objects_of(array), dtype)
     pa = require("pyarrow", "frame()")
-    return dtype.__from_arrow__(pa.array(array).cast(pa.large_string()))
+    text = pa.array(array)
+    return dtype.__from_arrow__(text.cast(pa.large_string()) if array.field.kind == "string_view" else text)
 
 
 def _categorical(array: _core.Array) -> Any:
