@@ -3,7 +3,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(colonnade VERSION ${version} LANGUAGES C CXX)
 
-option(COLONNADE_PYTHON "Build the Python extension" ${SKBUILD})
+option(COLONNADE_PYTHON "Build the Python extension" OFF)
 option(COLONNADE_TESTS "Build the C++ tests" OFF)
 option(COLONNADE_LTO "Optimise release builds at link time" ON)
 set(COLONNADE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")

@@ -17,7 +17,8 @@ Buffer BorrowItems(nb::handle object, size_t count, size_t width, const char* wh
 void ApplyMask(Array& array, nb::handle mask) {
   if (mask.is_none()) return;
   const Buffer bits = Buffer::Allocate(BitmapBytes(array.length));
-  Simd().bytes_to_bits(BorrowItems(mask, array.length, 1, "null flags").data(), array.length, true, bits.mutable_data());
+  Simd().bytes_to_bits(BorrowItems(mask, array.length, 1, "null flags").data(), array.length, true,
+                       bits.mutable_data());
   array.SetValidity(bits);
 }
 
@@ -85,7 +86,8 @@ void BindArray(nb::module_& module) {
       .def_static("from_padded", FromPaddedBuffer, "field"_a, "length"_a, "values"_a, "mask"_a = nb::none())
       .def_static("from_arrow", FromArrow, "source"_a)
       .def_static(
-          "concat", [](const std::vector<Array>& arrays) { return Concat(arrays.at(0).field, arrays); }, "arrays"_a, WithoutGil())
+          "concat", [](const std::vector<Array>& arrays) { return Concat(arrays.at(0).field, arrays); }, "arrays"_a,
+          WithoutGil())
       .def_prop_ro("field", [](const Array& self) { return PyField{self.field}; })
       .def_ro("null_count", &Array::null_count)
       .def_prop_ro("values", [](const Array& self) { return self.values; })

@@ -47,7 +47,8 @@ template <class Struct, class Fill>
 nb::capsule MakeCapsule(const Fill& fill) {
   auto owned = std::make_unique<Owned<Struct>>();
   fill(static_cast<Struct*>(owned.get()));
-  return nb::capsule(owned.release(), kCapsuleName<Struct>, [](void* p) noexcept { delete static_cast<Owned<Struct>*>(p); });
+  return nb::capsule(owned.release(), kCapsuleName<Struct>,
+                     [](void* p) noexcept { delete static_cast<Owned<Struct>*>(p); });
 }
 
 template <class Struct>

@@ -49,7 +49,8 @@ void BindField(nb::module_& module) {
            "children"_a = nb::tuple(), "metadata"_a = nb::tuple())
       .def_prop_ro("name", [](const PyField& self) { return ToStr(self.field->name); })
       .def_prop_ro("kind", [](const PyField& self) { return TraitsOf(self.field->kind).name; })
-      .def_prop_ro("unit", [](const PyField& self) { return HasUnit(self.field->kind) ? NameOf(self.field->unit) : ""; })
+      .def_prop_ro("unit",
+                   [](const PyField& self) { return HasUnit(self.field->kind) ? NameOf(self.field->unit) : ""; })
       .def_prop_ro("zone", [](const PyField& self) { return ToStr(self.field->zone); })
       .def_prop_ro("size", Get<&Field::size>)
       .def_prop_ro("precision", Get<&Field::precision>)

@@ -33,7 +33,8 @@ Array FromObjects(const PyField& type, const nb::list& values, const nb::tuple& 
     PyObject* value = PyList_GET_ITEM(values.ptr(), row);
     const bool fits = is_text ? PyUnicode_Check(value) : PyBytes_Check(value);
     if (fits) {
-      is_text ? AppendText(value, row, bytes) : bytes.Raw(AsBytes({PyBytes_AS_STRING(value), size_t(PyBytes_GET_SIZE(value))}));
+      is_text ? AppendText(value, row, bytes)
+              : bytes.Raw(AsBytes({PyBytes_AS_STRING(value), size_t(PyBytes_GET_SIZE(value))}));
       SetBit(validity.mutable_data(), row);
     } else if (!IsNull(value, nulls)) {
       Fail(Fault::kType, "row ", row, " holds a ", Py_TYPE(value)->tp_name, " among ", is_text ? "text" : "bytes");
@@ -47,7 +48,8 @@ Array FromObjects(const PyField& type, const nb::list& values, const nb::tuple& 
 
 nb::object MakeObject(std::string_view value, bool is_text) {
   const auto size = Py_ssize_t(value.size());
-  PyObject* made = is_text ? PyUnicode_DecodeUTF8(value.data(), size, nullptr) : PyBytes_FromStringAndSize(value.data(), size);
+  PyObject* made =
+      is_text ? PyUnicode_DecodeUTF8(value.data(), size, nullptr) : PyBytes_FromStringAndSize(value.data(), size);
   if (made) return nb::steal(made);
   if (!PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) throw nb::python_error();
   PyErr_Clear();
@@ -79,7 +81,8 @@ nb::object ToObjects(const Array& array) {
 }  // namespace
 
 void BindObjects(nb::class_<Array>& array) {
-  array.def_static("from_objects", FromObjects, "field"_a, "values"_a, "nulls"_a = nb::tuple()).def("to_objects", ToObjects);
+  array.def_static("from_objects", FromObjects, "field"_a, "values"_a, "nulls"_a = nb::tuple())
+      .def("to_objects", ToObjects);
 }
 
 }  // namespace colonnade::python

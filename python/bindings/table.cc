@@ -59,7 +59,8 @@ nb::capsule ArrowStream(const Table& table, bool column) {
     std::optional<Array> batch = batches();
     return batch && column ? batch->children[0] : batch;
   };
-  return MakeCapsule<ArrowArrayStream>([&](ArrowArrayStream* out) { ExportStream(ArrowField(table, column), next, out); });
+  return MakeCapsule<ArrowArrayStream>(
+      [&](ArrowArrayStream* out) { ExportStream(ArrowField(table, column), next, out); });
 }
 
 }  // namespace
@@ -78,7 +79,8 @@ void BindTable(nb::module_& module) {
       .def(
           "field", [](const Table& self, size_t index) { return PyField{self.field(index)}; }, "index"_a)
       .def(
-          "select", [](const Table& self, const std::vector<size_t>& indices) { return self.Select(indices); }, "indices"_a)
+          "select", [](const Table& self, const std::vector<size_t>& indices) { return self.Select(indices); },
+          "indices"_a)
       .def("read", &Table::Read, "copy"_a = false, WithoutGil())
       .def("describe", DescribeColumns)
       .def("verify", Verify, WithoutGil())

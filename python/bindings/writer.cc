@@ -34,16 +34,18 @@ struct PyWriter {
 
 void BindWriter(nb::module_& module) {
   nb::class_<PyWriter>(module, "Writer")
-      .def(nb::init<const nb::bytes&, const std::vector<PyField>&, const PyMetadata&, const std::vector<std::string>&, bool, bool>(),
+      .def(nb::init<const nb::bytes&, const std::vector<PyField>&, const PyMetadata&, const std::vector<std::string>&,
+                    bool, bool>(),
            "path"_a, "fields"_a, "metadata"_a, "compression"_a, "overwrite"_a, "one_piece"_a)
       .def(
           "write",
-          [](PyWriter& self, const std::vector<Array>& columns, uint64_t rows, bool borrow) { self.Open().Write(columns, rows, borrow); },
+          [](PyWriter& self, const std::vector<Array>& columns, uint64_t rows, bool borrow) {
+            self.Open().Write(columns, rows, borrow);
+          },
           "columns"_a, "rows"_a, "borrow"_a, WithoutGil())
       .def(
           "commit", [](PyWriter& self) { self.Open().Commit(); }, WithoutGil())
-      .def(
-          "close", [](PyWriter& self) { self.writer.reset(); }, WithoutGil());
+      .def("close", [](PyWriter& self) { self.writer.reset(); }, WithoutGil());
 }
 
 }  // namespace colonnade::python

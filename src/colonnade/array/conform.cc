@@ -16,7 +16,9 @@ Kind Family(Kind kind) {
 // The key and value of a map go by position, the members of any other struct by name.
 bool Fits(const Field& from, const Field& to, bool in_map = false) {
   if (from.kind == Kind::kNull) return true;
-  const auto parameters = [](const Field& f) { return std::tie(f.unit, f.zone, f.size, f.precision, f.scale, f.ordered); };
+  const auto parameters = [](const Field& f) {
+    return std::tie(f.unit, f.zone, f.size, f.precision, f.scale, f.ordered);
+  };
   if (Family(from.kind) != Family(to.kind) || parameters(from) != parameters(to)) return false;
   return std::ranges::equal(from.children, to.children, [&](const FieldPtr& a, const FieldPtr& b) {
     return Fits(*a, *b, to.kind == Kind::kMap) && (to.kind != Kind::kStruct || in_map || a->name == b->name);

@@ -85,7 +85,9 @@ inline const KindTraits& TraitsOf(Kind kind) { return AllKinds()[size_t(kind)]; 
 inline bool IsInteger(Kind kind) { return kind >= Kind::kInt8 && kind <= Kind::kUint64; }
 inline bool IsDecimal(Kind kind) { return kind >= Kind::kDecimal32 && kind <= Kind::kDecimal256; }
 inline bool IsText(Kind kind) { return kind >= Kind::kString && kind <= Kind::kStringView; }
-inline bool HasUnit(Kind kind) { return kind == Kind::kTimestamp || (kind >= Kind::kTime32 && kind <= Kind::kDuration); }
+inline bool HasUnit(Kind kind) {
+  return kind == Kind::kTimestamp || (kind >= Kind::kTime32 && kind <= Kind::kDuration);
+}
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
@@ -110,6 +112,7 @@ struct Field {
   Metadata metadata{};
 
   Shape shape() const { return TraitsOf(kind).shape; }
+  bool has_keys() const { return shape() == Shape::kNumber || shape() == Shape::kCategorical; }
   bool has_offsets() const { return shape() == Shape::kBytes || shape() == Shape::kList; }
   bool has_wide_offsets() const {
     return kind == Kind::kLargeString || kind == Kind::kLargeBinary || kind == Kind::kLargeList;

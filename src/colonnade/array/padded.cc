@@ -68,7 +68,8 @@ std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width) {
   const bool is_text = IsText(array.field->kind);
   for (size_t row = 0; row < array.length; ++row) {
     const std::string_view value = array.Value(row);
-    if (value.size() > width) width = std::max(width, value.size() - (is_text ? std::ranges::count_if(value, IsContinuation) : 0));
+    if (value.size() > width)
+      width = std::max(width, value.size() - (is_text ? std::ranges::count_if(value, IsContinuation) : 0));
   }
   if (width > INT32_MAX) Fail(Fault::kArgument, "the values are too wide for NumPy's fixed-width strings");
   const size_t row_bytes = is_text ? sizeof(char32_t) * width : width;

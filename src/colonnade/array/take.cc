@@ -16,7 +16,8 @@ Buffer TakeFixed(const Array& array, std::span<const uint64_t> rows) {
     }
   } else if (width > 0) {
     WithWidth(width, [&]<class T>(T) {
-      std::ranges::transform(rows, taken.mutable_data<T>(), [from = array.values.data<T>()](uint64_t row) { return from[row]; });
+      std::ranges::transform(rows, taken.mutable_data<T>(),
+                             [from = array.values.data<T>()](uint64_t row) { return from[row]; });
     });
   }
   return taken;

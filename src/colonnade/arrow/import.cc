@@ -40,9 +40,8 @@ std::vector<int32_t> ParseIntegers(std::string_view text) {
 
 void ParseFormat(std::string_view format, Field& field) {
   const auto kinds = AllKinds();
-  const auto traits = std::ranges::find_if(kinds, [&](const KindTraits& t) {
-    return !t.arrow_format.empty() && format.starts_with(t.arrow_format);
-  });
+  const auto traits = std::ranges::find_if(
+      kinds, [&](const KindTraits& t) { return !t.arrow_format.empty() && format.starts_with(t.arrow_format); });
   if (traits == kinds.end()) FailUnsupported(format);
   field.kind = Kind(traits - kinds.begin());
   const std::string_view rest = format.substr(traits->arrow_format.size());
@@ -94,7 +93,8 @@ class ArrayImporter {
     }
     const size_t first = size_t(from.offset) + skip;
     Array array{.field = field, .length = length};
-    if (from.null_count != 0 && from.buffers[0]) array.SetValidity(Borrow(from.buffers[0], 0, BitmapBytes(first + length), 1), first);
+    if (from.null_count != 0 && from.buffers[0])
+      array.SetValidity(Borrow(from.buffers[0], 0, BitmapBytes(first + length), 1), first);
 
     for (size_t index = 0; index < field->children.size(); ++index) {
       const ArrowArray& child = is_categorical ? *from.dictionary : *from.children[index];

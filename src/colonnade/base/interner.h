@@ -30,6 +30,23 @@ class Interner {
     return slots_[slot] != kAbsent ? slots_[slot] : Add(key, slot);
   }
 
+  // Writes the number of each key, and returns the end of `out`.
+  uint32_t* InternAll(std::span<const Key> all, uint32_t* out) {
+    for (size_t i = 0; i < all.size();) {
+      // Most keys are found at the first try, in a loop that keeps the table's fields in registers.
+      const uint32_t* slots = slots_;
+      const Key* keys = keys_.data();
+      const int shift = shift_;
+      for (; i < all.size(); ++i) {
+        const uint32_t number = slots[HashOf(all[i]) >> shift];
+        if (number == kAbsent || !(keys[number] == all[i])) break;
+        *out++ = number;
+      }
+      if (i < all.size()) *out++ = Intern(all[i++]);
+    }
+    return out;
+  }
+
   const std::vector<Key>& keys() const { return keys_; }
   size_t size() const { return keys_.size(); }
 

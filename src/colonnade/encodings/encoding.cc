@@ -5,9 +5,11 @@ namespace colonnade {
 std::vector<std::string> NamesOf(EncodingSet encodings) {
   using enum Encoding;
   static constexpr std::pair<Encoding, const char*> kNames[] = {
-      {kPlain, "plain"}, {kDictionary, "dictionary"}, {kScaled, "decimal"}, {kFloatBits, "float bits"},
-      {kZstd, "zstd"},   {kRuns, "runs"},             {kStride, "stride"},  {kDelta, "delta"},
-      {kSplit, "tree"},  {kPacked, "packed"},
+      {kPlain, "plain"},    {kDictionary, "dictionary"},
+      {kScaled, "decimal"}, {kFloatBits, "float bits"},
+      {kZstd, "zstd"},      {kRuns, "runs"},
+      {kStride, "stride"},  {kDelta, "delta"},
+      {kSplit, "tree"},     {kPacked, "packed"},
   };
   std::vector<std::string> names;
   for (const auto& [encoding, name] : kNames) {

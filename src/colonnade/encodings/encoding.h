@@ -27,6 +27,7 @@ enum class Encoding : uint8_t {
   kIntegers,
   kFloatBits,
   kScaled,
+  kExceptions,
   kDictionary,
   kLimbs,
   // Bytes
@@ -36,7 +37,9 @@ enum class Encoding : uint8_t {
 
 // A set of encodings: bit `e - 64` stands for encoding `e`.
 using EncodingSet = uint64_t;
-constexpr EncodingSet SetOf(Encoding encoding) { return EncodingSet{1} << (std::max(uint8_t(encoding), uint8_t{64}) - 64); }
+constexpr EncodingSet SetOf(Encoding encoding) {
+  return EncodingSet{1} << (std::max(uint8_t(encoding), uint8_t{64}) - 64);
+}
 
 // The names that users see; the encodings that only join others have none.
 std::vector<std::string> NamesOf(EncodingSet encodings);

@@ -53,7 +53,7 @@ class Descriptor {
   }
 
   std::shared_ptr<const Source> Map() const {
-    struct stat status {};
+    struct stat status{};
     Checked(shown_, [&] { return fstat(fd_, &status); });
     if (S_ISDIR(status.st_mode)) throw StorageError(EISDIR, shown_);
     if (!S_ISREG(status.st_mode)) throw StorageError(EINVAL, shown_, "Not a regular file");
@@ -89,7 +89,7 @@ class NewFile final : public Sink {
         overwrite_(overwrite),
         file_(hidden_, O_RDWR | O_CREAT | O_EXCL, shown_) {
     // What replaces a private file is private too.
-    if (struct stat old {}; stat(target_.c_str(), &old) == 0) fchmod(file_.fd(), old.st_mode & 0777);
+    if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file_.fd(), old.st_mode & 0777);
   }
   ~NewFile() override {
     if (!published_ && creator_ == getpid()) unlink(hidden_.c_str());

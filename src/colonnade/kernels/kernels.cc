@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "colonnade/base/error.h"
+#include "colonnade/base/scratch.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -20,14 +21,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "colonnade/kernels/bitmap-inl.h"
 #include "colonnade/kernels/keys-inl.h"
 #include "colonnade/kernels/integers-inl.h"
-//INCLUDES
+#include "colonnade/kernels/floats-inl.h"
+#include "colonnade/kernels/packing-inl.h"
+#include "colonnade/kernels/merge-inl.h"
+#include "colonnade/kernels/histogram-inl.h"
+#include "colonnade/kernels/sequences-inl.h"
+#include "colonnade/kernels/dictionary-inl.h"
 // clang-format on
 
 template <class T>
 constexpr LaneKernels<T> kLaneKernels = {
     .ascends = Ascends<T>,
     .emit_integers = EmitIntegers<T>,
-    //LANE
+    .emit_float_bits = EmitFloatBits<T>,
+    .emit_scaled = EmitScaled<T>,
+    .emit_entries = EmitEntries<T>,
+    .from_keys = FromKeys<T>,
+    .extremes = Extremes<T>,
+    .pack = Pack<T>,
+    .unpack = Unpack<T>,
+    .split = Split<T>,
+    .merge = Merge<T>,
+    .to_buckets = ToBuckets<T>,
+    .differences = Differences<T>,
+    .prefix_sum = PrefixSum<T>,
+    .mark_run_ends = MarkRunEnds<T>,
+    .repeat = Repeat<T>,
+    .divide = Divide<T>,
+    .multiply_add = MultiplyAdd<T>,
 };
 
 constexpr Kernels kKernels = {
@@ -37,7 +58,15 @@ constexpr Kernels kKernels = {
     .bytes_to_bits = BytesToBits,
     .to_keys = ToKeys,
     .key_range = RangeOf,
-    //KERNELS
+    .or_of_float_bits = OrOfFloatBits,
+    .to_scaled = ToScaled,
+    .extract_bits = ExtractBits,
+    .mark_flips = MarkFlips,
+    .to_gaps = ToGaps,
+    .from_gaps = FromGaps,
+    .price_buckets = PriceBuckets,
+    .join_intervals = JoinIntervals,
+    .emit_text = EmitText,
     .lanes = {kLaneKernels<uint16_t>, kLaneKernels<uint32_t>, kLaneKernels<uint64_t>},
 };
 
@@ -58,7 +87,8 @@ std::atomic<const Kernels*> active = nullptr;
 const std::vector<const Kernels*>& Runnable() {
   static const std::vector<const Kernels*> runnable = [] {
     std::vector<const Kernels*> found;
-    for (int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET; targets != 0; targets &= targets - 1) {
+    for (int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET; targets != 0;
+         targets &= targets - 1) {
       hwy::SetSupportedTargetsForTest(targets);
       found.push_back(HWY_DYNAMIC_DISPATCH(TargetKernels)());
     }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "colonnade/base/buffer.h"
+#include "colonnade/kernels/buckets.h"
 #include "colonnade/kernels/number_type.h"
 
 namespace colonnade {
@@ -23,13 +24,56 @@ struct Affine {
   uint64_t step = 1;
 };
 
+struct TextEntry {
+  uint32_t start;
+  uint32_t size;
+};
+
+inline constexpr double kScaledLimit = 0x1p51;
+
 // Kernels over lanes of one unsigned type.
 template <class T>
 struct LaneKernels {
   bool (*ascends)(const T* in, size_t count);
   // Writes the low `width` bytes of each mapped value.
   void (*emit_integers)(const T* in, size_t count, Affine map, size_t width, void* out);
-  //LANE
+  // The same, for the floats whose keys are the mapped values shifted left by `shift`.
+  void (*emit_float_bits)(const T* in, size_t count, Affine map, int shift, size_t width, void* out);
+  // The same, for the mapped values divided by `divisor`. They must lie within +-kScaledLimit.
+  void (*emit_scaled)(const T* in, size_t count, Affine map, double divisor, size_t width, void* out);
+  // The same, for the entries of a table that the mapped values index.
+  void (*emit_entries)(const T* in, size_t count, Affine map, const void* table, size_t width, void* out);
+
+  // The inverse of the map. With a step, returns the greatest result before it is cut to T: a key that it misses gives
+  // more than 2^64 / step.
+  uint64_t (*from_keys)(const int64_t* keys, size_t count, Affine map, T* out);
+  // The least and greatest of `in[i] - origin`, modulo the lane. Requires a value.
+  std::pair<T, T> (*extremes)(const T* in, size_t count, T origin);
+
+  // `in[i] - base` in `width` bits each, least significant first. `out`: slack.
+  void (*pack)(const T* in, size_t count, T base, int width, uint8_t* out);
+  // The inverse. `in` may run on past the packed bits. `out`: slack.
+  void (*unpack)(Bytes in, size_t count, T base, int width, T* out);
+
+  // Sends each value to `clear` or `set` by its bit. All but `bits`: slack.
+  void (*split)(const uint8_t* bits, const T* in, size_t count, T* clear, T* set);
+  // The inverse. All but `bits`: slack, though `out` needs none if `count` is a multiple of 64.
+  void (*merge)(const uint8_t* bits, const T* clear, const T* set, size_t count, T* out);
+  // The bucket of each value.
+  void (*to_buckets)(const T* in, size_t count, Buckets buckets, uint16_t* out);
+
+  // out[i] = in[i + 1] - in[i], for count - 1 values.
+  void (*differences)(const T* in, size_t count, T* out);
+  // Replaces each value with the sum up to it. Slack.
+  void (*prefix_sum)(T* values, size_t count);
+  // Sets the bit of each value that differs from the next, and the last. Slack.
+  void (*mark_run_ends)(const T* in, size_t count, uint8_t* bits);
+  // Writes each value `1 + repeats[i]` times. `out`: slack.
+  void (*repeat)(const T* values, const uint16_t* repeats, size_t count, T* out);
+  // Requires a divisor above one.
+  void (*divide)(const T* in, size_t count, T divisor, T* quotients, T* remainders);
+  // values[i] = values[i] * factor + addends[i]
+  void (*multiply_add)(T* values, size_t count, T factor, const T* addends);
 };
 
 struct Kernels {
@@ -42,7 +86,32 @@ struct Kernels {
 
   KeyRange (*to_keys)(const void* values, size_t count, NumberType type, int64_t* keys);
   KeyRange (*key_range)(const int64_t* keys, size_t count);
-  //KERNELS
+  uint64_t (*or_of_float_bits)(const int64_t* keys, size_t count);
+  // For float keys within the limit: the integers nearest to the floats times `divisor`, and what must be added to
+  // the bits that emit_scaled makes of them to get the floats' bits. Returns how many corrections are not zero.
+  size_t (*to_scaled)(const int64_t* keys, size_t count, size_t width, double divisor, int64_t* scaled,
+                      int64_t* corrections);
+
+  // Gathers bit `bit` of each value. Slack.
+  void (*extract_bits)(const uint16_t* in, size_t count, int bit, uint8_t* bits);
+  // Sets the bits that differ from the one before, with a zero before the first. `out`: slack.
+  void (*mark_flips)(const uint8_t* bits, size_t count, uint8_t* out);
+  // For each bit that equals `value`, how many others precede it since the last. `out`: a place per bit, and slack.
+  void (*to_gaps)(const uint8_t* bits, size_t count, bool value, uint16_t* out);
+  // Sets those bits in zeroed words. Returns the position after the last, and stops at one that is `limit` or more.
+  size_t (*from_gaps)(const uint16_t* gaps, size_t count, size_t limit, uint64_t* words);
+
+  // The first level of the search below: each bucket's count, and its cost as a bin.
+  void (*price_buckets)(const uint32_t* histogram, size_t count, float bin_cost, float* counts, float* costs);
+  // One level of a search for power-of-two bins: joins neighbouring pairs of `2 * count` intervals into intervals of
+  // `width` bits, and gives each the lesser of its cost as one bin and the sum of its halves' costs.
+  void (*join_intervals)(const float* counts, const float* costs, size_t count, float width, float bin_cost,
+                         float* joined_counts, float* joined_costs);
+
+  // Copies the text that each code stands for to `out`, and writes where each ends, counting from `start`, in
+  // `end_width` bytes. `pool`: slack. Returns false, having stayed inside `out`, unless the text fills it exactly.
+  bool (*emit_text)(const uint32_t* codes, size_t count, const TextEntry* entries, const uint8_t* pool,
+                    std::span<uint8_t> out, uint64_t start, size_t end_width, void* ends);
 
   std::tuple<LaneKernels<uint16_t>, LaneKernels<uint32_t>, LaneKernels<uint64_t>> lanes;
 

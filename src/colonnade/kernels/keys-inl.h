@@ -24,7 +24,8 @@ HWY_INLINE Signed FlipNegative(Signed bits) {
 KeyRange ToKeys(const void* values, size_t count, NumberType type, int64_t* keys) {
   return WithWidth(type.width, [&]<class T>(T) HWY_ATTR {
     using Signed = std::make_signed_t<T>;
-    if (type.is_float()) return MapToKeys<Signed>(values, count, keys, [](Signed v) HWY_ATTR { return FlipNegative(v); });
+    if (type.is_float())
+      return MapToKeys<Signed>(values, count, keys, [](Signed v) HWY_ATTR { return FlipNegative(v); });
     if (type.number_class == NumberClass::kSigned) {
       return MapToKeys<Signed>(values, count, keys, [](Signed v) { return v; });
     }
