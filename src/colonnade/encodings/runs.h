@@ -1,0 +1,68 @@
+// Run lengths: how often each value repeats, and the values once each.
+#pragma once
+
+#include <numeric>
+
+#include "colonnade/base/scratch.h"
+#include "colonnade/encodings/integers.h"
+#include "colonnade/kernels/kernels.h"
+
+namespace colonnade {
+
+// The runs of equal neighbours in some values.
+template <class T>
+class Runs {
+ public:
+  explicit Runs(std::span<const T> values) : all_(values), ends_(BitmapBytes(values.size())), values_(values.size()) {
+    Simd().of<T>().mark_run_ends(values.data(), values.size(), ends_.data());
+    count_ = Simd().count_bits(ends_.data(), values.size());
+  }
+
+  size_t count() const { return count_; }
+
+  // Bits per original value.
+  float Estimate(Cascade rest) {
+    return (ChoiceBits(count_, all_.size()) + float(count_) * EstimateIntegers(Values(), rest)) / float(all_.size());
+  }
+
+  void Encode(Cascade rest, PageWriter& out) {
+    out.Tag(Encoding::kRuns);
+    out.Varint(count_);
+    {
+      const Scratch<uint16_t> repeats(all_.size());
+      Simd().to_gaps(ends_.data(), all_.size(), true, repeats.data());
+      EncodeIntegers<uint16_t>({repeats.data(), count_}, rest.Side(), out);
+    }
+    EncodeIntegers(Values(), rest, out);
+  }
+
+ private:
+  std::span<const T> Values() {
+    if (!std::exchange(gathered_, true)) {
+      const Scratch<T> repeated(all_.size());
+      Simd().of<T>().split(ends_.data(), all_.data(), all_.size(), repeated.data(), values_.data());
+    }
+    return {values_.data(), count_};
+  }
+
+  std::span<const T> all_;
+  Scratch<uint8_t> ends_;
+  Scratch<T> values_;
+  size_t count_;
+  bool gathered_ = false;
+};
+
+template <class T>
+void DecodeRuns(PageReader& in, size_t count, T* out) {
+  const size_t runs = in.VarintUpTo(count);
+  Require(runs > 0, "there are no runs");
+  const Scratch<uint16_t> repeats(runs);
+  const Scratch<T> values(runs);
+  DecodeIntegers(in, runs, repeats.data());
+  DecodeIntegers(in, runs, values.data());
+  Require(runs + std::accumulate(repeats.data(), repeats.data() + runs, uint32_t{0}) == count,
+          "the runs do not add up");
+  Simd().of<T>().repeat(values.data(), repeats.data(), runs, out);
+}
+
+}  // namespace colonnade
