@@ -1,0 +1,36 @@
+#include "colonnade/encodings/integers.h"
+
+#include "colonnade/encodings/delta.h"
+#include "colonnade/encodings/packed.h"
+#include "colonnade/encodings/runs.h"
+#include "colonnade/encodings/stride.h"
+#include "colonnade/encodings/tree.h"
+
+namespace colonnade {
+
+template <class T>
+void DecodeIntegers(PageReader& in, size_t count, T* out) {
+  const Encoding encoding = in.Tag();
+  if (encoding <= Encoding::kPacked) return DecodePacked(in, int(encoding), count, out);
+  const PageReader::Level level(in);
+  switch (encoding) {
+    case Encoding::kSplit:
+      return DecodeSplit(in, count, out);
+    case Encoding::kNarrow:
+      return DecodeNarrow(in, count, out);
+    case Encoding::kDelta:
+      return DecodeDelta(in, count, out);
+    case Encoding::kRuns:
+      return DecodeRuns(in, count, out);
+    case Encoding::kStride:
+      return DecodeStride(in, count, out);
+    default:
+      FailEncoding(encoding);
+  }
+}
+
+template void DecodeIntegers(PageReader&, size_t, uint16_t*);
+template void DecodeIntegers(PageReader&, size_t, uint32_t*);
+template void DecodeIntegers(PageReader&, size_t, uint64_t*);
+
+}  // namespace colonnade
