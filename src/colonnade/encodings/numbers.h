@@ -1,0 +1,19 @@
+// Machine numbers: the step from their keys to the integers of a frame.
+#pragma once
+
+#include "colonnade/array/array.h"
+#include "colonnade/encodings/frame.h"
+
+namespace colonnade {
+
+// The keys of the rows of a number or categorical array that are not null. `memory`: a place per row, and slack.
+Keys DenseKeys(const Array& rows, int64_t* memory);
+
+void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out);
+// Bits per number.
+float EstimateNumbers(const Keys& keys, NumberType type);
+
+// `encoding` is the tag, already read. `out` is used exactly.
+void DecodeNumbers(PageReader& in, Encoding encoding, size_t count, NumberType type, void* out);
+
+}  // namespace colonnade

@@ -1,0 +1,44 @@
+// Scaled floats: integers divided by a power of ten, or of two. A float that is not exactly such a quotient keeps the
+// nearest one, and a correction to its bits.
+#pragma once
+
+#include <optional>
+
+#include "colonnade/encodings/frame.h"
+
+namespace colonnade {
+
+// The divisor base^exponent, which a double holds exactly.
+struct Scale {
+  bool is_binary;
+  int exponent;
+
+  double divisor() const;
+  // The keys of the floats that it can scale: not NaN, infinite or huge.
+  KeyRange Reach(NumberType type) const;
+};
+
+// A scale under which the floats lose more bits than their `zero_bits`, judged from a sample.
+std::optional<Scale> ChooseScale(const Keys& keys, NumberType type, int zero_bits);
+
+// Floats, all within reach of a scale, as integers.
+class Scaled {
+ public:
+  // Takes more decimal places than `scale` has if enough of the floats turn out to need them.
+  Scaled(const Keys& keys, NumberType type, Scale scale);
+
+  float Estimate() const;
+  void Encode(PageWriter& out) const;
+
+ private:
+  size_t count_;
+  Scale scale_;
+  Scratch<int64_t> integers_;
+  Scratch<int64_t> corrections_;  // those that are not zero
+  Scratch<uint8_t> corrected_;
+  size_t inexact_ = 0;
+};
+
+void DecodeScaled(PageReader& in, size_t count, NumberType type, void* out);
+
+}  // namespace colonnade
