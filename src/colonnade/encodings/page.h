@@ -1,0 +1,42 @@
+// An encoded page: its validity, if it has both nulls and values, and then the values that are not null.
+#pragma once
+
+#include <span>
+
+#include "colonnade/array/array.h"
+#include "colonnade/encodings/frame.h"
+
+namespace colonnade {
+
+// A chunk's dictionary, decoded.
+struct Dictionary {
+  size_t size = 0;
+  Buffer values{};
+  Buffer entries{};  // for text: a TextEntry per code, and an empty one after them for nulls
+};
+
+// What a page's directory entry says of it.
+struct PageShape {
+  size_t rows;
+  size_t nulls;
+  uint64_t items;  // bytes or child rows
+};
+
+// Where a page is decoded to. Only `validity` has slack: other threads fill what follows the rest.
+struct PageTarget {
+  uint8_t* validity = nullptr;  // written only if the page has both nulls and values
+  uint8_t* values = nullptr;
+  uint8_t* ends = nullptr;  // per row, `start` plus the bytes or child rows up to its end
+  size_t end_width = 8;
+  uint64_t start = 0;
+};
+
+// `keys` are those of DenseKeys for numbers and categoricals, and otherwise unused.
+void EncodePage(const Array& rows, const Keys& keys, PageWriter& out);
+// `codes` stand for the rows that are not null.
+void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out);
+
+void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,
+                const PageTarget& target);
+
+}  // namespace colonnade
