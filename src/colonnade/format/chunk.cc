@@ -2,6 +2,7 @@
 
 #include "colonnade/array/categories.h"
 #include "colonnade/format/commit.h"
+#include "colonnade/format/encoded.h"
 #include "colonnade/format/plain.h"
 
 namespace colonnade {
@@ -44,7 +45,8 @@ void WriteNodes(Pieces column, Layout layout, const WriteNode& write_node, ByteW
 
 class DirectoryReader {
  public:
-  DirectoryReader(const NodeSource& source, Buffer block) : source_(source), block_(std::move(block)), in_(block_.bytes()) {}
+  DirectoryReader(const NodeSource& source, Buffer block)
+      : source_(source), block_(std::move(block)), in_(block_.bytes()) {}
 
   std::unique_ptr<const Node> ReadChunk(const FieldPtr& field) {
     next_page_ = in_.VarintUpTo(source_.bytes->size());
@@ -56,7 +58,7 @@ class DirectoryReader {
  private:
   std::unique_ptr<const Node> ReadNode(FieldPtr field) {
     const auto layout = in_.Fixed<Layout>();
-    if (layout > Layout::kPlain) FailNewer("layout", uint8_t(layout));
+    if (layout > Layout::kEncoded) FailNewer("layout", uint8_t(layout));
     PageTable table;
     table.encodings = in_.Varint();
     table.rows = in_.VarintUpTo(kMaxRows);
@@ -67,7 +69,9 @@ class DirectoryReader {
     ReadPages(*field, table);
     const Bytes statistics = in_.Sized();
 
-    std::unique_ptr<Node> node = OpenPlainNode(source_, field, std::move(table), in_);
+    std::unique_ptr<Node> node = layout == Layout::kPlain
+                                     ? OpenPlainNode(source_, field, std::move(table), in_)
+                                     : OpenEncodedNode(source_, field, std::move(table), in_, next_page_);
     node->statistics = block_.Slice(statistics.data() - block_.data(), statistics.size());
     for (const FieldPtr& child : field->children) {
       node->children.push_back(ReadNode(child));
@@ -89,7 +93,8 @@ class DirectoryReader {
     table.nulls.resize(table.pages());
     for (size_t page = 0; page < table.nulls.size(); ++page) {
       table.nulls[page] = uint32_t(in_.VarintUpTo(table.RowsOf(page)));
-      if (field.has_offsets()) table.starts.push_back(table.starts.back() + in_.VarintUpTo(kMaxItems - table.starts.back()));
+      if (field.has_offsets())
+        table.starts.push_back(table.starts.back() + in_.VarintUpTo(kMaxItems - table.starts.back()));
       Require(field.shape() != Shape::kNull || table.nulls[page] == table.RowsOf(page), "a null has a value");
     }
   }
@@ -120,6 +125,18 @@ Buffer WritePlainChunk(const Pieces& column, Appender& out) {
   ByteWriter directory;
   directory.Varint(0);  // where encoded pages start: there are none
   WriteNodes(column, Layout::kPlain, [&](const Pieces& node) { return WritePlainNode(node, out); }, directory);
+  return directory.buffer();
+}
+
+EncodedChunk::EncodedChunk(const Pieces& column) {
+  WriteNodes(column, Layout::kEncoded, [&](const Pieces& node) { return EncodeNode(node, data_); }, nodes_);
+}
+
+Buffer EncodedChunk::Write(Appender& out) const {
+  ByteWriter directory;
+  directory.Varint(out.position());
+  directory.Raw(nodes_.bytes());
+  for (const Buffer& piece : data_) out.Write(piece.bytes());
   return directory.buffer();
 }
 

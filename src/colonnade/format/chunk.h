@@ -12,7 +12,19 @@ namespace colonnade {
 
 // Writes the data of an uncompressed chunk, and returns its directory.
 Buffer WritePlainChunk(const Pieces& column, Appender& out);
-//ENCODED
+
+// A compressed chunk, made in memory so that several can be made at once.
+class EncodedChunk {
+ public:
+  explicit EncodedChunk(const Pieces& column);
+
+  // Writes the data, and returns the directory.
+  Buffer Write(Appender& out) const;
+
+ private:
+  std::vector<Buffer> data_;
+  ByteWriter nodes_;
+};
 
 std::unique_ptr<const Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory);
 

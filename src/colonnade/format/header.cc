@@ -7,7 +7,9 @@
 namespace colonnade {
 namespace {
 
-constexpr std::string_view kMagic = "\x89" "CLN\r\n\x1A\n";
+constexpr std::string_view kMagic =
+    "\x89"
+    "CLN\r\n\x1A\n";
 constexpr uint64_t kVersion = 1;
 constexpr size_t kPreambleSize = 16;
 constexpr size_t kPointerSize = 32;

@@ -6,7 +6,7 @@
 
 #include "colonnade/array/array.h"
 #include "colonnade/base/lazy.h"
-#include "colonnade/encodings/encoding.h"
+#include "colonnade/encodings/page.h"
 #include "colonnade/format/statistics.h"
 #include "colonnade/io/source.h"
 
@@ -14,12 +14,10 @@ namespace colonnade {
 
 enum class Layout : uint8_t { kPlain, kEncoded };
 
-struct Dictionary;
-
 // What a chunk's directory says of one field, whatever the layout.
 struct PageTable {
   uint64_t rows = 0;
-  uint8_t page_shift = 0;            // a page has 2^page_shift rows, but for the last
+  uint8_t page_shift = 0;              // a page has 2^page_shift rows, but for the last
   std::vector<uint32_t> nulls{};       // per page
   std::vector<uint64_t> starts = {0};  // with offsets: the first byte or child row of each page, then their total
   EncodingSet encodings = 0;
@@ -28,15 +26,6 @@ struct PageTable {
   uint64_t FirstRow(size_t page) const { return uint64_t{page} << page_shift; }
   size_t RowsOf(size_t page) const { return std::min(rows - FirstRow(page), uint64_t{1} << page_shift); }
   uint64_t ItemsOf(size_t page) const { return starts[page + 1] - starts[page]; }
-};
-
-// Where a page is decoded to. Only `validity` has slack: other threads fill what follows the rest.
-struct PageTarget {
-  uint8_t* validity = nullptr;  // written only if the page has both nulls and values
-  uint8_t* values = nullptr;
-  uint8_t* ends = nullptr;  // per row, `start` plus the bytes or child rows up to its end
-  size_t end_width = 8;
-  uint64_t start = 0;
 };
 
 // What the nodes of an open table share.

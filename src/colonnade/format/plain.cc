@@ -57,7 +57,8 @@ class Region {
     offset_ = locations.Varint();
     checksums_hash_ = locations.Fixed<uint32_t>();
     const uint64_t file_size = source.bytes->size();
-    Require(size <= file_size && offset_ <= file_size && stored_bytes() <= file_size - offset_, "the file is truncated");
+    Require(size <= file_size && offset_ <= file_size && stored_bytes() <= file_size - offset_,
+            "the file is truncated");
     Require(offset_ % 16 == 0, "an array is not aligned");
     if (source.verify) verified_ = std::make_unique<std::atomic<bool>[]>(blocks());
   }
@@ -71,7 +72,8 @@ class Region {
     const uint64_t count = DivideUp(first + size, kBlockSize) - first_block;
     const uint64_t start = first_block * kBlockSize;
     const Buffer data = source_.bytes->Read(offset_ + start, std::min(size_ - start, count * kBlockSize));
-    if (!std::all_of(&verified_[first_block], &verified_[first_block] + count, [](const auto& v) { return v.load(); })) {
+    if (!std::all_of(&verified_[first_block], &verified_[first_block] + count,
+                     [](const auto& v) { return v.load(); })) {
       Verify(data.bytes(), first_block, count);
     }
     return data.Slice(first - start, size);

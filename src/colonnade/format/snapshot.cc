@@ -1,8 +1,8 @@
 #include "colonnade/format/snapshot.h"
 
+#include "colonnade/base/hash.h"
 #include "colonnade/format/chunk.h"
 #include "colonnade/format/header.h"
-#include "colonnade/base/hash.h"
 
 namespace colonnade {
 namespace {
@@ -60,9 +60,11 @@ Snapshot::Chunk Snapshot::ChunkAt(uint64_t row, size_t column) const {
   const ChunkEntry& entry = segment.entries[column];
   Require(owner.first_row == first_row && entry.rows_before == 0, "a chunk starts inside a segment");
 
-  const Node& node = segment.chunks[column].Get([&] { return OpenChunk(source_, schema_.field(column), entry.directory); });
+  const Node& node =
+      segment.chunks[column].Get([&] { return OpenChunk(source_, schema_.field(column), entry.directory); });
   const Chunk chunk = {node, first_row, entry.directory.size};
-  Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_, "a chunk has the wrong length");
+  Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_,
+          "a chunk has the wrong length");
   return chunk;
 }
 

@@ -1,7 +1,7 @@
 #include "colonnade/format/statistics.h"
 
 #include "colonnade/base/scratch.h"
-#include "colonnade/kernels/kernels.h"
+#include "colonnade/encodings/numbers.h"
 
 namespace colonnade {
 namespace {
@@ -10,7 +10,6 @@ constexpr uint8_t kAny = 1;
 constexpr uint8_t kHasNan = 2;
 constexpr uint8_t kCut = 4;
 
-bool HasKeys(const Field& field) { return field.shape() == Shape::kNumber || field.shape() == Shape::kCategorical; }
 bool HasBounds(const Field& field) { return field.shape() >= Shape::kNumber && field.shape() <= Shape::kCategorical; }
 
 // Text is written as the length of the start that it shares with the text before it, and the rest.
@@ -44,21 +43,6 @@ void Bounds::Include(const Bounds& other) {
   Include(other.min, other.max);
 }
 
-std::span<int64_t> DenseKeys(const Array& page, int64_t* keys, KeyRange& range) {
-  const NumberType type = page.field->number_type();
-  if (page.null_count == 0) {
-    range = Simd().to_keys(page.values.data(), page.length, type, keys);
-    return {keys, page.length};
-  }
-  const size_t count = page.length - page.null_count;
-  const Scratch<int64_t> all(page.length);
-  Simd().to_keys(page.values.data(), page.length, type, all.data());
-  size_t next = 0;
-  ForEachSetBit(page.CopyValidity().data(), page.length, [&](size_t row) { keys[next++] = all[row]; });
-  range = Simd().key_range(keys, count);
-  return {keys, count};
-}
-
 Bounds BoundsOfKeys(std::span<const int64_t> keys, KeyRange range, NumberType type) {
   Bounds bounds{.has_nan = !keys.empty() && (type.IsNan(range.min) || type.IsNan(range.max))};
   if (!bounds.has_nan) bounds.keys = range;
@@ -78,11 +62,10 @@ Bounds BoundsOfText(std::string_view least, std::string_view greatest, size_t lo
 Bounds BoundsOf(const Array& page, size_t longest) {
   const Field& field = *page.field;
   if (!HasBounds(field) || page.null_count == page.length) return {};
-  if (HasKeys(field)) {
+  if (field.has_keys()) {
     const Scratch<int64_t> memory(page.length);
-    KeyRange range;
-    const std::span<const int64_t> keys = DenseKeys(page, memory.data(), range);
-    return BoundsOfKeys(keys, range, field.number_type());
+    const Keys keys = DenseKeys(page, memory.data());
+    return BoundsOfKeys(keys.all, keys.range, field.number_type());
   }
   const auto extremes = [&](const auto& less) {
     size_t row = 0;
@@ -120,13 +103,13 @@ Array BoundsAsArray(const FieldPtr& field, const Bounds& bounds) {
   ByteWriter values;
   for (const bool greatest : {false, true}) {
     std::string bytes = greatest ? bounds.max : bounds.min;
-    if (HasKeys(*field)) {
+    if (field->has_keys()) {
       bytes.resize(8);
       Store(field->number_type().BitsOf(greatest ? bounds.keys.max : bounds.keys.min), bytes.data());
       bytes.resize(field->width());
     }
     Require(field->has_offsets() || bytes.size() == field->width(), "a bound has the wrong width");
-    if (!HasKeys(*field) && IsDecimal(field->kind)) {
+    if (!field->has_keys() && IsDecimal(field->kind)) {
       bytes[0] = char(bytes[0] ^ 0x80);
       std::ranges::reverse(bytes);
     }
@@ -148,7 +131,7 @@ void WriteBounds(const Field& field, std::span<const Bounds> pages, ByteWriter& 
   for (const Bounds& page : pages) {
     out.Fixed(uint8_t((page.any ? kAny : 0) | (page.has_nan ? kHasNan : 0) | (page.cut ? kCut : 0)));
     if (!page.any) continue;
-    if (HasKeys(field)) {
+    if (field.has_keys()) {
       out.Zigzag(int64_t(Difference(page.keys.min, std::exchange(previous_key, page.keys.min))));
       out.Varint(page.keys.span());
     } else {
@@ -169,7 +152,7 @@ std::vector<Bounds> ReadBounds(const Field& field, size_t pages, Bytes bytes) {
     const auto flags = in.Fixed<uint8_t>();
     page = {.any = (flags & kAny) != 0, .has_nan = (flags & kHasNan) != 0, .cut = (flags & kCut) != 0};
     if (!page.any) continue;
-    if (HasKeys(field)) {
+    if (field.has_keys()) {
       previous_key += uint64_t(in.Zigzag());
       page.keys = {int64_t(previous_key), int64_t(previous_key + in.Varint())};
     } else {

@@ -19,16 +19,13 @@ struct Bounds {
   bool any = false;  // whether there is such a value
   bool has_nan = false;
   bool cut = false;
-  KeyRange keys{};  // of numbers and codes
+  KeyRange keys{};    // of numbers and codes
   std::string min{};  // of text, binary and wide values, as SortableBytes gives them
   std::string max{};
 
   void Include(std::string_view least, std::string_view greatest);
   void Include(const Bounds& other);
 };
-
-// The keys of the rows of a number or categorical array that are not null. `keys`: a place per row, and slack.
-std::span<int64_t> DenseKeys(const Array& page, int64_t* keys, KeyRange& range);
 
 Bounds BoundsOfKeys(std::span<const int64_t> keys, KeyRange range, NumberType type);
 // `longest` limits the length of text bounds.

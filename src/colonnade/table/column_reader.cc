@@ -12,11 +12,13 @@ void AllocateOwnBuffers(Array& array, uint64_t items) {
   const Field& field = *array.field;
   if (array.null_count > 0 && field.shape() != Shape::kNull) array.validity = Buffer::Zeroed(BitmapBytes(array.length));
   if (field.has_offsets()) AllocateOffsets(array, items);
-  array.values = field.shape() == Shape::kBytes ? Buffer::Allocate(items) : Buffer::Allocate(array.length, field.width());
+  array.values =
+      field.shape() == Shape::kBytes ? Buffer::Allocate(items) : Buffer::Allocate(array.length, field.width());
 }
 
 // Decodes a page into `out`, from its row `row` and its byte or child row `item`.
-void DecodeInto(const Node& node, size_t page, const Dictionary* dictionary, const Array& out, size_t row, uint64_t item) {
+void DecodeInto(const Node& node, size_t page, const Dictionary* dictionary, const Array& out, size_t row,
+                uint64_t item) {
   const size_t rows = node.table.RowsOf(page);
   const size_t nulls = node.table.nulls[page];
   const Scratch<uint8_t> validity(BitmapBytes(rows));
@@ -47,7 +49,8 @@ Array ReadOwnBuffers(const FieldPtr& field, std::span<const Part> parts, bool co
       tasks.push_back({part, page, out.length, items});
       out.length += table.RowsOf(page);
       out.null_count += table.nulls[page];
-      if (field->has_offsets()) Require(!__builtin_add_overflow(items, table.ItemsOf(page), &items), "a column is too large");
+      if (field->has_offsets())
+        Require(!__builtin_add_overflow(items, table.ItemsOf(page), &items), "a column is too large");
     }
   }
   AllocateOwnBuffers(out, items);

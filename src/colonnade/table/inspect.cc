@@ -107,7 +107,8 @@ class Damage {
     for (size_t i = 0; i < std::min(merged.size(), kListed); ++i) {
       text += Join(i > 0 ? ", " : "rows ", merged[i].first, " to ", merged[i].second - 1);
     }
-    return Join(text, merged.size() > kListed ? Join(" and ", merged.size() - kListed, " more stretches") : "", ": ", cause_);
+    return Join(text, merged.size() > kListed ? Join(" and ", merged.size() - kListed, " more stretches") : "", ": ",
+                cause_);
   }
 
  private:
@@ -128,8 +129,11 @@ RowMap ChildRowMap(const Node& parent, const RowMap& parent_map) {
     const PageTable& table = parent.table;
     if (first == end || parent.field->shape() == Shape::kCategorical) return parent_map(0, table.rows);
     if (parent.field->shape() == Shape::kStruct) return parent_map(first, end);
-    if (parent.field->shape() == Shape::kFixedList) return parent_map(first / parent.field->size, DivideUp(end, parent.field->size));
-    const auto page_of = [&](uint64_t item) { return std::ranges::upper_bound(table.starts, item) - table.starts.begin() - 1; };
+    if (parent.field->shape() == Shape::kFixedList)
+      return parent_map(first / parent.field->size, DivideUp(end, parent.field->size));
+    const auto page_of = [&](uint64_t item) {
+      return std::ranges::upper_bound(table.starts, item) - table.starts.begin() - 1;
+    };
     return parent_map(table.FirstRow(page_of(first)), std::min(table.rows, table.FirstRow(page_of(end - 1) + 1)));
   };
 }
@@ -164,7 +168,9 @@ Damage VerifyColumn(const Snapshot& snapshot, size_t column) {
     uint64_t end = snapshot.SegmentEnd(row);
     damage.Try(row, end, [&] {
       const Snapshot::Chunk chunk = snapshot.ChunkAt(row, column);
-      const auto map = [&](uint64_t from, uint64_t to) { return std::pair(chunk.first_row + from, chunk.first_row + to); };
+      const auto map = [&](uint64_t from, uint64_t to) {
+        return std::pair(chunk.first_row + from, chunk.first_row + to);
+      };
       VerifyNode(chunk.node, map, damage);
       end = chunk.end_row();
     });
@@ -180,7 +186,8 @@ std::vector<ColumnInfo> Describe(const Table& table) {
   WithinFile(table.snapshot().source(), [&] {
     for (size_t column = 0; column < table.columns(); ++column) {
       table.field(column);
-      WithinColumn(table.name(column), [&] { columns.push_back(DescribeColumn(table.snapshot(), table.StoredColumn(column))); });
+      WithinColumn(table.name(column),
+                   [&] { columns.push_back(DescribeColumn(table.snapshot(), table.StoredColumn(column))); });
     }
   });
   return columns;
@@ -191,7 +198,8 @@ void Verify(const Table& table) {
     std::vector<Damage> columns(table.columns());
     ParallelFor(columns.size(), SIZE_MAX, [&](size_t column) {
       table.field(column);
-      WithinColumn(table.name(column), [&] { columns[column] = VerifyColumn(table.snapshot(), table.StoredColumn(column)); });
+      WithinColumn(table.name(column),
+                   [&] { columns[column] = VerifyColumn(table.snapshot(), table.StoredColumn(column)); });
     });
     std::string report;
     for (size_t column = 0; column < columns.size(); ++column) {

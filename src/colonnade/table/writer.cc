@@ -1,5 +1,6 @@
 #include "colonnade/table/writer.h"
 
+#include <mutex>
 #include <ranges>
 
 #include "colonnade/array/conform.h"
@@ -138,11 +139,32 @@ void Writer::EndSegment(uint64_t rows, bool is_last) {
   if (is_last || std::ranges::none_of(columns_, [&](const Column& column) { return Defers(column); })) WriteDeferred();
 }
 
+// Columns are encoded in parallel and written in order, each by whichever thread finds its turn has come.
 std::vector<Buffer> Writer::WriteChunks(std::span<const Pieces> columns) {
   std::vector<Buffer> directories(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (!Defers(columns_[i])) directories[i] = WritePlainChunk(columns[i], out_);
-  }
+  std::vector<std::optional<EncodedChunk>> encoded(columns.size());
+  std::vector<char> ready(columns.size());
+  size_t written = 0;
+  bool writing = false;
+  std::mutex mutex;
+  const size_t rows = columns.empty() ? 0 : columns[0].length();
+  ParallelFor(columns.size(), columns.size() * (32 * rows + 8192), [&](size_t column) {
+    if (columns_[column].compression != Compression::kNone) encoded[column].emplace(columns[column]);
+    std::unique_lock lock(mutex);
+    ready[column] = 1;
+    if (std::exchange(writing, true)) return;
+    for (; written < columns.size() && ready[written]; ++written) {
+      lock.unlock();
+      if (encoded[written]) {
+        directories[written] = encoded[written]->Write(out_);
+        encoded[written].reset();
+      } else if (!Defers(columns_[written])) {
+        directories[written] = WritePlainChunk(columns[written], out_);
+      }
+      lock.lock();
+    }
+    writing = false;
+  });
   return directories;
 }
 

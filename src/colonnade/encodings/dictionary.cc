@@ -1,0 +1,64 @@
+#include "colonnade/encodings/dictionary.h"
+
+#include "colonnade/base/parallel.h"
+#include "colonnade/encodings/numbers.h"
+
+namespace colonnade {
+namespace {
+
+constexpr size_t kPageRows = 8192;
+
+size_t RowsOf(size_t page, size_t size) { return std::min(kPageRows, size - page * kPageRows); }
+
+}  // namespace
+
+void EncodeDictionary(const Array& values, PageWriter& out) {
+  const bool is_text = values.shape() == Shape::kBytes;
+  const auto slice = [&](size_t page) { return values.Slice(page * kPageRows, RowsOf(page, values.length)); };
+  std::vector<PageWriter> pages(DivideUp(values.length, kPageRows));
+  ParallelFor(pages.size(), 4 * values.values.size(), [&](size_t page) {
+    const Array rows = slice(page);
+    const Scratch<int64_t> keys(rows.length);
+    EncodePage(rows, is_text ? Keys{} : DenseKeys(rows, keys.data()), pages[page]);
+  });
+  out.Varint(values.length);
+  for (size_t page = 0; page < pages.size(); ++page) {
+    if (is_text) out.Varint(slice(page).item_count());
+    out.Varint(pages[page].size());
+    out.Append(pages[page]);
+  }
+}
+
+Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
+  const bool is_text = field.shape() == Shape::kBytes;
+  Require(is_text || field.has_keys(), "this type has no dictionary");
+  ByteReader in(bytes);
+  Dictionary dictionary = {in.VarintUpTo(kMaxDictionarySize)};
+  std::vector<Bytes> pages(DivideUp(dictionary.size, kPageRows));
+  std::vector<uint64_t> starts = {0};
+  for (size_t page = 0; page < pages.size(); ++page) {
+    const uint64_t size =
+        is_text ? in.VarintUpTo(kMaxDictionaryBytes - starts.back()) : RowsOf(page, dictionary.size) * field.width();
+    starts.push_back(starts.back() + size);
+    pages[page] = in.Sized();
+  }
+  in.RequireEnd();
+
+  dictionary.values = Buffer::Allocate(starts.back());
+  if (is_text) dictionary.entries = Buffer::Zeroed(dictionary.size + 1, sizeof(TextEntry));
+  ParallelFor(pages.size(), 2 * starts.back(), [&](size_t page) {
+    const size_t rows = RowsOf(page, dictionary.size);
+    const Scratch<uint32_t> offsets(rows + 1);
+    offsets[0] = uint32_t(starts[page]);
+    DecodePage(pages[page], field, {rows, 0, starts[page + 1] - starts[page]}, nullptr,
+               {nullptr, dictionary.values.mutable_data() + starts[page], reinterpret_cast<uint8_t*>(&offsets[1]), 4,
+                starts[page]});
+    for (size_t row = 0; is_text && row < rows; ++row) {
+      dictionary.entries.mutable_data<TextEntry>()[page * kPageRows + row] = {offsets[row],
+                                                                              offsets[row + 1] - offsets[row]};
+    }
+  });
+  return dictionary;
+}
+
+}  // namespace colonnade

@@ -1,0 +1,16 @@
+// A chunk's dictionary: its distinct values, stored once as ordinary pages without nulls.
+#pragma once
+
+#include "colonnade/array/array.h"
+#include "colonnade/encodings/page.h"
+
+namespace colonnade {
+
+// Limits of the format, well above what a segment's dictionary is worth.
+inline constexpr uint64_t kMaxDictionarySize = uint64_t{1} << 24;
+inline constexpr uint64_t kMaxDictionaryBytes = uint64_t{1} << 30;
+
+void EncodeDictionary(const Array& values, PageWriter& out);
+Dictionary DecodeDictionary(Bytes bytes, const Field& field);
+
+}  // namespace colonnade

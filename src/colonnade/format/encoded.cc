@@ -1,0 +1,161 @@
+#include "colonnade/format/encoded.h"
+
+#include "colonnade/base/hash.h"
+#include "colonnade/base/parallel.h"
+#include "colonnade/encodings/dictionary.h"
+#include "colonnade/encodings/dictionary_plan.h"
+#include "colonnade/encodings/numbers.h"
+
+namespace colonnade {
+namespace {
+
+// Short pages follow the data's changes and make single rows cheap; long ones spread the cost of their trees. Pages
+// for zstd are cut by their bytes instead.
+uint8_t PageShift(const Pieces& column, bool has_dictionary) {
+  const int kShift = 13;
+  const uint64_t kBlobBytes = uint64_t(512) << 10;
+  const Shape shape = column.field()->shape();
+  if (has_dictionary || (shape != Shape::kBytes && shape != Shape::kWide) || column.length() == 0) return kShift;
+  const uint64_t row_bytes = shape == Shape::kWide ? column.field()->width() : column.item_count() / column.length();
+  return uint8_t(std::clamp(BitWidth(kBlobBytes / (row_bytes + 1)) - 1, 0, kShift));
+}
+
+// Compares each text that a page uses once, however often it is used.
+Bounds BoundsOfCodedText(const Array& values, const Keys& codes) {
+  if (codes.size() == 0) return {};
+  const size_t span = codes.range.span() + 1;
+  const Scratch<uint8_t> flags(span);
+  const Scratch<uint8_t> used(BitmapBytes(span));
+  uint8_t* flag = flags.data();
+  std::fill_n(flag, span, span == 1);
+  if (span > 1) std::ranges::for_each(codes.all, [flag, min = codes.range.min](int64_t code) { flag[code - min] = 1; });
+  Simd().bytes_to_bits(flag, span, false, used.data());
+  std::string_view least = values.Value(codes.range.min);
+  std::string_view greatest = least;
+  ForEachSetBit(used.data(), span, [&](size_t index) {
+    const std::string_view text = values.Value(codes.range.min + index);
+    least = std::min(least, text);
+    greatest = std::max(greatest, text);
+  });
+  return BoundsOfText(least, greatest);
+}
+
+// `dense_first` counts the rows before the page that are not null.
+Bounds EncodeOnePage(const Array& rows, const DictionaryPlan* plan, size_t dense_first, PageWriter& out) {
+  const bool has_keys = rows.field->has_keys();
+  const Scratch<int64_t> memory(rows.length);
+  const Keys keys = has_keys ? DenseKeys(rows, memory.data()) : Keys{};
+  Bounds bounds = has_keys ? BoundsOfKeys(keys.all, keys.range, rows.field->number_type()) : Bounds{};
+  if (!plan) {
+    EncodePage(rows, keys, out);
+    return has_keys ? bounds : BoundsOf(rows);
+  }
+  const Keys codes = plan->Codes(dense_first, rows.length - rows.null_count, memory.data());
+  EncodeCodedPage(rows, codes, out);
+  return has_keys ? bounds : BoundsOfCodedText(plan->values, codes);
+}
+
+class EncodedNode final : public Node {
+ public:
+  EncodedNode(const NodeSource& source, FieldPtr stored_field, PageTable pages, ByteReader& locations, uint64_t& offset)
+      : Node(std::move(stored_field), std::move(pages)), source_(source), pieces_(table.pages() + 1) {
+    for (Piece& piece : pieces_) {
+      piece.offset = offset;
+      piece.size = locations.Varint();
+      Require(piece.size <= source.bytes->size() - offset, "the file is truncated");
+      if (piece.size > 0) piece.checksum = locations.Fixed<uint32_t>();
+      offset += piece.size;
+    }
+  }
+
+  std::shared_ptr<const Dictionary> LoadDictionary() const override {
+    if (pieces_[0].size == 0) return nullptr;
+    if (const auto* kept = dictionary_.Peek()) return *kept;
+    auto dictionary = std::make_shared<const Dictionary>(
+        Within([] { return "its dictionary"; }, [&] { return DecodeDictionary(Read(pieces_[0]).bytes(), *field); }));
+    const auto size = int64_t(dictionary->values.size() + dictionary->entries.size() + 2 * Buffer::kSlack);
+    if (source_.dictionary_budget.fetch_sub(size) >= size) return dictionary_.Get([&] { return dictionary; });
+    source_.dictionary_budget += size;
+    return dictionary;
+  }
+
+  void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override {
+    const PageShape shape = {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0};
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, target);
+  }
+
+  uint64_t stored_bytes() const override { return pieces_.back().offset + pieces_.back().size - pieces_[0].offset; }
+
+ private:
+  struct Piece {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    uint32_t checksum = 0;
+    mutable std::atomic<bool> verified = false;
+  };
+
+  Buffer Read(const Piece& piece) const {
+    Buffer bytes = source_.bytes->Read(piece.offset, piece.size);
+    if (source_.verify && piece.size > 0 && !piece.verified.load(std::memory_order_relaxed)) {
+      Require(Hash32(bytes.bytes()) == piece.checksum, "checksum mismatch");
+      piece.verified.store(true, std::memory_order_relaxed);
+    }
+    return bytes;
+  }
+
+  const NodeSource& source_;
+  std::vector<Piece> pieces_;  // the dictionary, and then the pages
+  Lazy<std::shared_ptr<const Dictionary>> dictionary_;
+};
+
+}  // namespace
+
+NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
+  const Field& field = *column.field();
+  const std::optional<DictionaryPlan> plan = field.has_keys()                 ? PlanNumberDictionary(column)
+                                             : field.shape() == Shape::kBytes ? PlanTextDictionary(column)
+                                                                              : std::nullopt;
+  NodeDraft draft(column.length(), PageShift(column, plan.has_value()));
+  const PageTable& table = draft.table;
+  std::vector<size_t> dense_starts(table.pages() + 1);
+  for (size_t page = 0; plan && page < table.pages(); ++page) {
+    dense_starts[page + 1] =
+        dense_starts[page] + table.RowsOf(page) - column.Slice(table.FirstRow(page), table.RowsOf(page)).null_count();
+  }
+
+  // The dictionary, and then the pages.
+  std::vector<Buffer> pieces(table.pages() + 1);
+  std::vector<uint32_t> checksums(pieces.size());
+  std::atomic<EncodingSet> encodings = 0;
+  ParallelFor(pieces.size(), 32 * table.rows + (field.has_offsets() ? column.item_count() : 0), [&](size_t piece) {
+    PageWriter out;
+    if (piece > 0) {
+      const size_t page = piece - 1;
+      const Array rows = column.Contiguous(table.FirstRow(page), table.RowsOf(page));
+      out.Reserve(rows.length * field.width());
+      draft.Note(page, rows);
+      draft.bounds[page] = EncodeOnePage(rows, plan ? &*plan : nullptr, dense_starts[page], out);
+      encodings |= out.used();
+    } else if (plan) {
+      EncodeDictionary(plan->values, out);
+    }
+    pieces[piece] = Buffer::CopyOf(out.bytes());
+    checksums[piece] = Hash32(out.bytes());
+  });
+
+  draft.SumItems();
+  draft.table.encodings = encodings;
+  for (size_t piece = 0; piece < pieces.size(); ++piece) {
+    draft.locations.Varint(pieces[piece].size());
+    if (!pieces[piece].empty()) draft.locations.Fixed(checksums[piece]);
+    data.push_back(std::move(pieces[piece]));
+  }
+  return draft;
+}
+
+std::unique_ptr<Node> OpenEncodedNode(const NodeSource& source, FieldPtr field, PageTable table, ByteReader& locations,
+                                      uint64_t& offset) {
+  return std::make_unique<EncodedNode>(source, std::move(field), std::move(table), locations, offset);
+}
+
+}  // namespace colonnade
