@@ -86,7 +86,10 @@ def objects_of(array: Array) -> Values:
 
 def _as_noted(array: Array, dtype: np.dtype[Any], mask: Mask | None) -> tuple[Values, Mask | None]:
     if dtype.kind in "US":
-        padded, width = array.to_padded(max(1, dtype.itemsize // (4 if dtype.kind == "U" else 1)))
+        try:
+            padded, width = array.to_padded(max(1, dtype.itemsize // (4 if dtype.kind == "U" else 1)))
+        except InvalidArgumentError:  # a value ends in NUL, which padding would swallow
+            return objects_of(array), mask
         return view(padded, f"{dtype.kind}{width}"), mask
     if dtype.kind == "V":
         return view(array.values, dtype), mask
