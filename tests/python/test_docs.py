@@ -1,0 +1,36 @@
+"""The examples in the guides run, and print what the guides show."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(
+        rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+    assert found
+    return "".join(found)
+
+
+def test_python_guide(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest(blocks("python.md", "python"), {}, "python.md", None, 0)
+    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert results.attempted > 0
+    assert results.failed == 0
+
+
+def test_command_line_guide(tmp_path):
+    prelude = f'colonnade() {{ {shlex.quote(sys.executable)} -m colonnade "$@"; }}; '
+    for example in re.split(r"^\$ ", blocks("cli.md", "console"), flags=re.MULTILINE)[1:]:
+        command, _, shown = example.partition("\n")
+        printed = subprocess.check_output(prelude + command, shell=True, cwd=tmp_path, text=True)
+        assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE), (
+            printed
+        )
