@@ -39,6 +39,15 @@ target_compile_options(colonnade PUBLIC -Wall -Wextra -ffp-contract=off PRIVATE 
 target_compile_definitions(colonnade PRIVATE HWY_WANT_AVX3_DL HWY_BROKEN_EMU128=0
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_library(colonnade_hash_avx2 OBJECT src/colonnade/base/hash.cc)
+  target_include_directories(colonnade_hash_avx2 PRIVATE src)
+  target_link_libraries(colonnade_hash_avx2 PRIVATE colonnade_dependencies)
+  target_compile_options(colonnade_hash_avx2 PRIVATE -mavx2 -DCOLONNADE_HASH_IS_AVX2)
+  target_compile_definitions(colonnade PRIVATE COLONNADE_HASH_HAS_AVX2)
+  target_sources(colonnade PRIVATE $<TARGET_OBJECTS:colonnade_hash_avx2>)
+endif()
+
 if(COLONNADE_PYTHON)
   add_subdirectory(python/bindings)
 endif()

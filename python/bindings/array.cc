@@ -94,6 +94,7 @@ void BindArray(nb::module_& module) {
       .def_prop_ro("children",
                    [](const Array& self) {
                      std::vector<Array> children;
+                     children.reserve(self.children.size());
                      for (size_t i = 0; i < self.children.size(); ++i) children.push_back(self.Child(i));
                      return children;
                    })

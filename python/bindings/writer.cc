@@ -16,6 +16,7 @@ struct PyWriter {
   PyWriter(const nb::bytes& path, const std::vector<PyField>& types, const PyMetadata& metadata,
            const std::vector<std::string>& compression, bool overwrite, bool one_piece) {
     std::vector<FieldPtr> fields;
+    fields.reserve(types.size());
     for (const PyField& type : types) fields.push_back(type.field);
     WriterOptions options{.one_piece = one_piece};
     for (const std::string& name : compression) options.compression.push_back(CompressionNamed(name));

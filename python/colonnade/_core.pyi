@@ -4,14 +4,14 @@ Failures are raised as the classes of `colonnade.errors`. Calls that touch value
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypedDict, final
+from typing import Any, Literal, TypeAlias, TypedDict, final
 
 from typing_extensions import Buffer
 
 __version__: str
 
-Metadata = list[tuple[bytes, bytes]]
-Compression = Literal["auto", "none"]
+Metadata: TypeAlias = list[tuple[bytes, bytes]]
+Compression: TypeAlias = Literal["auto", "none"]
 
 @final
 class Field:

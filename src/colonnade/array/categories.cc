@@ -9,13 +9,45 @@
 namespace colonnade {
 namespace {
 
-bool SameValues(const Array& a, const Array& b) {
-  if (a.length != b.length || a.null_count != b.null_count) return false;
-  if (a.null_count == 0 && a.values.data() == b.values.data() && a.offsets.data() == b.offsets.data()) return true;
-  for (size_t row = 0; row < a.length; ++row) {
-    if (a.IsValid(row) != b.IsValid(row) || (a.IsValid(row) && a.Value(row) != b.Value(row))) return false;
+// Appends bytes that are the same for two rows only if their values are.
+void WriteIdentity(const Array& array, size_t row, ByteWriter& out) {
+  out.Fixed(array.IsValid(row));
+  if (!array.IsValid(row)) return;
+  if (array.children.empty()) return out.Text(array.shape() == Shape::kStruct ? "" : array.Value(row));
+  uint64_t first = row;
+  uint64_t count = 1;
+  if (array.shape() == Shape::kCategorical) {
+    first = 0;
+    std::memcpy(&first, array.Value(row).data(), array.field->width());
+  } else if (array.shape() != Shape::kStruct) {
+    first = array.shape() == Shape::kList ? array.Offset(row) : row * array.field->size;
+    count = array.shape() == Shape::kList ? array.Offset(row + 1) - first : array.field->size;
   }
-  return true;
+  out.Varint(count);
+  for (const Array& child : array.children) {
+    for (uint64_t item = first; item < first + count; ++item) WriteIdentity(child, item, out);
+  }
+}
+
+// The identity of each row, as a binary array without a field.
+Array Identities(const Array& array) {
+  Array identities{.length = array.length, .offsets = Buffer::Zeroed(array.length + 1, 8)};
+  ByteWriter bytes;
+  for (size_t row = 0; row < array.length; ++row) {
+    WriteIdentity(array, row, bytes);
+    identities.offsets.mutable_data<uint64_t>()[row + 1] = bytes.size();
+  }
+  identities.values = bytes.buffer();
+  return identities;
+}
+
+bool SameValues(const Array& a, const Array& b) {
+  if (a.length != b.length) return false;
+  const auto memory = [](const Array& x) {
+    return std::tuple(x.validity.data(), x.validity_skip, x.offsets.data(), x.values.data());
+  };
+  if (a.children.empty() && memory(a) == memory(b)) return true;
+  return std::ranges::equal(Identities(a).values.bytes(), Identities(b).values.bytes());
 }
 
 // Sorts the categories so that each follows those that precede it in any list, and otherwise as early as it can.
@@ -50,21 +82,14 @@ std::vector<uint32_t> CommonOrder(const std::vector<std::vector<uint32_t>>& list
 // The union of `lists`. `codes[i]` gets the place there of each category of `lists[i]`.
 Array Union(const Field& field, std::span<const Array> lists, std::vector<std::vector<uint32_t>>& codes) {
   const Array all = Concat(field.children[0], lists);
+  const Array identities = Identities(all);
   Interner<std::string_view> seen;
   std::vector<uint64_t> first_rows;
-  std::vector<uint32_t> category_of_value;
-  uint32_t null_category = Interner<int64_t>::kAbsent;
   size_t row = 0;
   for (size_t list = 0; list < lists.size(); ++list) {
     for (size_t i = 0; i < lists[list].length; ++i, ++row) {
-      const uint32_t value = all.IsValid(row) ? seen.Intern(all.Value(row)) : 0;
-      category_of_value.resize(seen.size(), Interner<int64_t>::kAbsent);
-      uint32_t& category = all.IsValid(row) ? category_of_value[value] : null_category;
-      if (category == Interner<int64_t>::kAbsent) {
-        category = uint32_t(first_rows.size());
-        first_rows.push_back(row);
-      }
-      codes[list].push_back(category);
+      codes[list].push_back(seen.Intern(identities.Value(row)));
+      if (seen.size() > first_rows.size()) first_rows.push_back(row);
     }
   }
   if (!field.ordered) return Take(all, first_rows);

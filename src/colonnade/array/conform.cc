@@ -33,6 +33,15 @@ bool HidesItems(const Array& array) {
   return hides;
 }
 
+// NumPy takes any byte but zero for true.
+void MakeTruthsOne(Array& array) {
+  const Bytes bytes = array.values.bytes();
+  if (std::reduce(bytes.begin(), bytes.end(), uint8_t{0}, std::bit_or<uint8_t>()) <= 1) return;
+  const Buffer truths = Buffer::Allocate(bytes.size());
+  std::ranges::transform(bytes, truths.mutable_data(), [](uint8_t byte) { return byte != 0; });
+  array.values = truths;
+}
+
 // Makes null the `per_row` items of `child` under each null of `parent`, and returns how many nulls that leaves
 // which the parent does not explain.
 size_t InheritNulls(const Array& parent, size_t per_row, Array& child) {
@@ -53,6 +62,7 @@ Array Retype(Array array, const FieldPtr& field, size_t own_nulls) {
     Fail(Fault::kArgument, "it holds a null, but '", field->name, "' is declared not nullable");
   }
   if (array.shape() == Shape::kNull) return Nulls(field, array.length);
+  if (field->kind == Kind::kBool) MakeTruthsOne(array);
   if (field->has_offsets() && HidesItems(array)) {
     std::vector<uint64_t> rows(array.length);
     std::iota(rows.begin(), rows.end(), 0);

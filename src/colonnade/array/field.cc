@@ -75,9 +75,6 @@ const char* Flaw(const Field& field) {
     return "cannot have that precision";
   }
   if (!IsInteger(field.index)) return "needs integer codes";
-  if (shape == kCategorical && (!field.children[0]->children.empty() || field.children[0]->shape() == kStruct)) {
-    return "cannot have nested categories";
-  }
   if (field.kind == Kind::kMap && (field.children[0]->shape() != kStruct || field.children[0]->children.size() != 2)) {
     return "needs pairs of a key and a value";
   }

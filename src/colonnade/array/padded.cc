@@ -68,6 +68,7 @@ std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width) {
   const bool is_text = IsText(array.field->kind);
   for (size_t row = 0; row < array.length; ++row) {
     const std::string_view value = array.Value(row);
+    if (value.ends_with('\0')) Fail(Fault::kArgument, "row ", row, " ends in a NUL, which padding would hide");
     if (value.size() > width)
       width = std::max(width, value.size() - (is_text ? std::ranges::count_if(value, IsContinuation) : 0));
   }

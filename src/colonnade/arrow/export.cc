@@ -88,6 +88,11 @@ struct StreamState {
   FieldPtr field;
   std::function<std::optional<Array>()> next;
   std::string error{};
+  std::exception_ptr thrown{};
+
+  static const char* LastError(ArrowArrayStream* stream) {
+    return static_cast<StreamState*>(stream->private_data)->error.c_str();
+  }
 
   template <class Work>
   static int Guard(ArrowArrayStream* stream, const Work& work) noexcept {
@@ -99,6 +104,7 @@ struct StreamState {
       return ENOMEM;
     } catch (const std::exception& error) {
       state.error = error.what();
+      state.thrown = std::current_exception();
       return EIO;
     }
   }
@@ -163,6 +169,12 @@ void ExportArray(const Array& source, ArrowArray* out) {
   ArrayHoldings::HandOver(std::move(held), field.shape() == Shape::kCategorical, out);
 }
 
+void RethrowIfExported(const ArrowArrayStream& stream) {
+  if (stream.get_last_error != StreamState::LastError) return;
+  if (const std::exception_ptr thrown = static_cast<StreamState*>(stream.private_data)->thrown)
+    std::rethrow_exception(thrown);
+}
+
 void ExportStream(FieldPtr field, std::function<std::optional<Array>()> next, ArrowArrayStream* out) {
   out->private_data = new StreamState{std::move(field), std::move(next)};
   out->get_schema = [](ArrowArrayStream* stream, ArrowSchema* schema) {
@@ -174,9 +186,7 @@ void ExportStream(FieldPtr field, std::function<std::optional<Array>()> next, Ar
       if (const std::optional<Array> batch = state.next()) ExportArray(*batch, array);
     });
   };
-  out->get_last_error = [](ArrowArrayStream* stream) {
-    return static_cast<StreamState*>(stream->private_data)->error.c_str();
-  };
+  out->get_last_error = StreamState::LastError;
   out->release = [](ArrowArrayStream* stream) {
     delete static_cast<StreamState*>(stream->private_data);
     stream->release = nullptr;

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "colonnade/arrow/export.h"
 #include "colonnade/kernels/kernels.h"
 
 namespace colonnade {
@@ -187,6 +188,7 @@ std::optional<Array> ImportedStream::Next() {
 
 void ImportedStream::Check(int code) {
   if (code == 0) return;
+  RethrowIfExported(stream_);
   const char* reason = stream_.get_last_error(&stream_);
   Fail(Fault::kArgument, "the Arrow stream failed: ", reason ? reason : std::strerror(code));
 }

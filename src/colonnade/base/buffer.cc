@@ -1,15 +1,17 @@
-// The kernel takes longer to hand over a fresh 4 KiB page than the codec takes to fill it. So large blocks ask for
-// huge pages, and the blocks freed last are kept, up to a limit, for the next allocations.
+// The kernel takes longer to hand over fresh memory than the codec takes to fill it. So large blocks ask for huge
+// pages, and freed blocks are kept for the next allocations: many for a second, and a few for good.
 #include "colonnade/base/buffer.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <new>
+#include <thread>
 
 #include "colonnade/base/bits.h"
 #include "colonnade/base/scratch.h"
@@ -19,7 +21,9 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallestKept = size_t{8} << 10;
-constexpr size_t kMostKept = kCheckedMemory ? 0 : size_t{64} << 20;
+constexpr size_t kKeptForGood = size_t{16} << 20;
+constexpr size_t kMostKept = kCheckedMemory ? 0 : size_t{256} << 20;
+constexpr auto kKeptFor = std::chrono::seconds(1);
 constexpr size_t kLargestAllocation = size_t{1} << 46;
 
 void* Obtain(size_t size) {
@@ -45,7 +49,7 @@ void Release(void* block, size_t size) { size < kHugePage ? std::free(block) : v
 // Sizes come in eight steps per doubling, so that blocks fit later requests.
 size_t BlockSize(size_t size) {
   if (size >= 8 * kHugePage) return RoundUp(size, kHugePage);
-  if (size < kSmallestKept || (kCheckedMemory && size < kHugePage)) return size;
+  if (kCheckedMemory && size < kHugePage) return size;
   return RoundUp(size, std::bit_floor(size) / 8);
 }
 
@@ -53,55 +57,82 @@ class Recycler {
  public:
   static Recycler& Get() {
     static Recycler* const recycler = [] {
-      const auto unlock = [] { Get().mutex_.unlock(); };
-      pthread_atfork([] { Get().mutex_.lock(); }, unlock, unlock);
+      const auto in_child = [] {
+        Get().sweeping_ = false;
+        Get().mutex_.unlock();
+      };
+      pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); }, in_child);
       return new Recycler;  // never destroyed: buffers may outlive static objects
     }();
     return *recycler;
   }
 
   void* Take(size_t size) {
-    if (size >= kSmallestKept) {
+    {
       const std::lock_guard lock(mutex_);
-      if (const auto shelf = shelves_.find(size); shelf != shelves_.end()) {
+      if (const auto shelf = shelves_.find(size); shelf != shelves_.end() && !shelf->second.empty()) {
         void* block = shelf->second.back().block;
         shelf->second.pop_back();
-        Removed(shelf);
+        kept_ -= size;
         return block;
       }
+      // What is kept makes way for what is new, so that keeping does not raise the peak.
+      ReleaseDownTo(std::max(kKeptForGood, kept_ - std::min(kept_, size)), Clock::time_point::max());
     }
     return Obtain(size);
   }
 
   void Give(void* block, size_t size) {
-    if (size < kSmallestKept || size > kMostKept) return Release(block, size);
+    if (size > kMostKept) return Release(block, size);
     const std::lock_guard lock(mutex_);
-    shelves_[size].push_back({block, ++clock_});
+    shelves_[size].push_back({block, Clock::now()});
     kept_ += size;
-    while (kept_ > kMostKept) {
-      const auto oldest = std::ranges::min_element(shelves_, {}, [](const auto& s) { return s.second.front().time; });
-      Release(oldest->second.front().block, oldest->first);
-      oldest->second.pop_front();
-      Removed(oldest);
+    ReleaseDownTo(kMostKept, Clock::time_point::max());
+    if (kept_ <= kKeptForGood || sweeping_) return;
+    try {
+      std::thread(&Recycler::Sweep, this).detach();
+      sweeping_ = true;
+    } catch (const std::exception&) {
+      ReleaseDownTo(kKeptForGood, Clock::time_point::max());
     }
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
   struct Kept {
     void* block;
-    uint64_t time;
+    Clock::time_point since;
   };
-  using Shelves = std::map<size_t, std::deque<Kept>>;
 
-  void Removed(Shelves::iterator shelf) {
-    kept_ -= shelf->first;
-    if (shelf->second.empty()) shelves_.erase(shelf);
+  // Releases blocks that were kept before `time`, oldest first.
+  void ReleaseDownTo(size_t limit, Clock::time_point time) {
+    const auto since = [](const auto& shelf) {
+      return shelf.second.empty() ? Clock::time_point::max() : shelf.second.front().since;
+    };
+    while (kept_ > limit) {
+      auto& oldest = *std::ranges::min_element(shelves_, {}, since);
+      if (since(oldest) >= time) return;
+      Release(oldest.second.front().block, oldest.first);
+      oldest.second.pop_front();
+      kept_ -= oldest.first;
+    }
+  }
+
+  void Sweep() {
+    std::unique_lock lock(mutex_);
+    while (kept_ > kKeptForGood) {
+      lock.unlock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(kKeptFor) / 2);
+      lock.lock();
+      ReleaseDownTo(kKeptForGood, Clock::now() - kKeptFor);
+    }
+    sweeping_ = false;
   }
 
   std::mutex mutex_;
-  Shelves shelves_;
+  std::map<size_t, std::deque<Kept>> shelves_;  // by size
   size_t kept_ = 0;
-  uint64_t clock_ = 0;
+  bool sweeping_ = false;
 };
 
 }  // namespace
@@ -109,9 +140,16 @@ class Recycler {
 Buffer Buffer::Allocate(size_t count, size_t item_size) {
   size_t size = 0;
   if (__builtin_mul_overflow(count, item_size, &size) || size > kLargestAllocation) throw std::bad_alloc();
-  const size_t block_size = BlockSize(size + kSlack);
-  void* block = Recycler::Get().Take(block_size);
-  Buffer buffer(block, size, std::shared_ptr<void>(block, [=](void* b) { Recycler::Get().Give(b, block_size); }));
+  Buffer buffer;
+  if (size < kSmallestKept && !kCheckedMemory) {
+    auto block = std::make_shared_for_overwrite<uint8_t[]>(size + kSlack + 63);
+    const uint8_t* aligned = block.get() + -reinterpret_cast<uintptr_t>(block.get()) % 64;
+    buffer = Buffer(aligned, size, std::move(block));
+  } else {
+    const size_t block_size = BlockSize(size + kSlack);
+    void* block = Recycler::Get().Take(block_size);
+    buffer = Buffer(block, size, std::shared_ptr<void>(block, [=](void* b) { Recycler::Get().Give(b, block_size); }));
+  }
   buffer.writable_ = true;
   return buffer;
 }

@@ -10,8 +10,8 @@
 namespace colonnade {
 
 inline uint64_t HashOf(int64_t key) {
-  const uint64_t mixed = uint64_t(key) * 0x9E3779B97F4A7C15;
-  return (mixed ^ (mixed >> 32)) * 0xD6E8FEB86659FD93;
+  const auto product = __uint128_t{uint64_t(key)} * 0x9E3779B97F4A7C15;
+  return (uint64_t(product >> 64) ^ uint64_t(product)) * 0xD6E8FEB86659FD93;
 }
 inline uint64_t HashOf(std::string_view text) { return Hash64(AsBytes(text)); }
 
@@ -62,7 +62,7 @@ class Interner {
     keys_.push_back(key);
     slots_[slot] = number;
     // A collision costs a mispredicted branch, so a table that fits the cache is kept very sparse.
-    if (keys_.size() * (mask_ < (1 << 16) ? 16 : 3) > mask_) Resize(4 * (mask_ + 1));
+    if (keys_.size() * (mask_ < (1 << 14) ? 16 : 3) > mask_) Resize(4 * (mask_ + 1));
     return number;
   }
 

@@ -55,7 +55,7 @@ class AlignedIntervals {
 };
 
 std::vector<Bin> JoinNeighbours(const std::vector<Bin>& parts, Buckets buckets, float bin_bits) {
-  constexpr size_t kMostJoined = 24;
+  constexpr size_t kMostJoined = 10;
   struct Prefix {
     uint64_t start;  // of the part after it
     uint32_t count;
@@ -95,7 +95,7 @@ std::vector<Bin> JoinNeighbours(const std::vector<Bin>& parts, Buckets buckets, 
 }  // namespace
 
 std::vector<Bin> ChooseBins(std::span<const uint32_t> histogram, Buckets buckets, float bin_bits) {
-  std::vector<Bin> bins = AlignedIntervals(histogram, buckets.precision, bin_bits / 4).Best();
+  std::vector<Bin> bins = AlignedIntervals(histogram, buckets.precision, bin_bits * 0.5F).Best();
   do {
     bins = JoinNeighbours(bins, buckets, bin_bits);
     bin_bits *= 2;

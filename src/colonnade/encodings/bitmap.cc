@@ -67,8 +67,7 @@ void EncodeBitmap(const uint8_t* bits, size_t count, float price, Cascade cascad
     const size_t flips = Simd().count_bits(flip_bits.data(), count);
     // The tree of a list of gaps has a header, and misses their entropy by a little.
     const auto cost = [](float entropy, size_t gaps, int lists) {
-      return entropy + 0.08F * float(gaps) +
-             float(lists) * std::min(120.0F, 32 + float(gaps));
+      return entropy + 0.08F * float(gaps) + float(lists) * std::min(120.0F, 32 + float(gaps));
     };
     const float sparse = cost(ChoiceBits(ones, count), std::min(ones, count - ones), 1);
     const float runs = cost(ChoiceBits(flips / 2, ones) + ChoiceBits(flips / 2, count - ones), flips, 2);

@@ -24,7 +24,9 @@ Choice ChooseDeltas(Sample<T> sample, int most) {
     TakeDifferences(sample);
     const float bits = EstimateTree<T>(sample.values());
     if (bits > best.bits * 0.99F - (best.deltas > 0 ? 0.1F : 0)) break;
+    const bool is_smooth = bits < best.bits - 2;
     best = {bits, best.deltas + 1};
+    if (!is_smooth) break;
   }
   return best;
 }
@@ -37,7 +39,7 @@ Choice ChooseOnSample(std::span<const T> values, Cascade cascade) {
   if (stride == 1) return plain;
   const Sample<T> remainders = TakeRemainders(sample, stride);
   const float bits = ChooseDeltas(sample, cascade.deltas).bits + EstimateTree<T>(remainders.values());
-  return bits < plain.bits * 0.97F ? Choice{.bits = bits, .stride = stride} : plain;
+  return bits < plain.bits * 0.96F ? Choice{.bits = bits, .stride = stride} : plain;
 }
 
 Cascade AfterRuns(Cascade cascade) { return {false, cascade.stride, cascade.deltas, cascade.bitmap_levels}; }
@@ -53,10 +55,10 @@ Choice Choose(std::span<const T> values, Cascade cascade, std::optional<Runs<T>>
   if (changes < 1.0F / 32) return {.bits = runs->Estimate(AfterRuns(cascade)), .runs = true};
 
   const Choice other = ChooseOnSample(values, cascade);
-  if (changes > 0.85F) return other;
+  if (changes > (other.deltas > 0 ? 0.6F : 0.75F)) return other;
   const float bits = runs->Estimate(AfterRuns(cascade));
   // Runs are another way to write the zeros among differences, and a faster one once they are long.
-  const bool wins = other.deltas == 1 ? changes < 0.25F || bits < other.bits * 0.9F : bits < other.bits * 0.96F;
+  const bool wins = other.deltas == 1 ? changes < 0.25F || bits < other.bits * 0.85F : bits < other.bits * 0.88F;
   return wins ? Choice{.bits = bits, .runs = true} : other;
 }
 

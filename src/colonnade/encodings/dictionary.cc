@@ -1,6 +1,7 @@
 #include "colonnade/encodings/dictionary.h"
 
 #include "colonnade/base/parallel.h"
+#include "colonnade/encodings/blob.h"
 #include "colonnade/encodings/numbers.h"
 
 namespace colonnade {
@@ -19,7 +20,7 @@ void EncodeDictionary(const Array& values, PageWriter& out) {
   ParallelFor(pages.size(), 4 * values.values.size(), [&](size_t page) {
     const Array rows = slice(page);
     const Scratch<int64_t> keys(rows.length);
-    EncodePage(rows, is_text ? Keys{} : DenseKeys(rows, keys.data()), pages[page]);
+    EncodePage(rows, is_text ? Keys{} : DenseKeys(rows, keys.data()), nullptr, pages[page]);
   });
   out.Varint(values.length);
   for (size_t page = 0; page < pages.size(); ++page) {
@@ -29,10 +30,16 @@ void EncodeDictionary(const Array& values, PageWriter& out) {
   }
 }
 
+void EncodePrimer(const Primer& primer, PageWriter& out) {
+  out.Varint(0);
+  out.Varint(primer.content().size());
+  EncodeBlob(primer.content(), nullptr, out);
+}
+
 Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
   const bool is_text = field.shape() == Shape::kBytes;
   Require(is_text || field.has_keys(), "this type has no dictionary");
-  ByteReader in(bytes);
+  PageReader in(bytes);
   Dictionary dictionary = {in.VarintUpTo(kMaxDictionarySize)};
   std::vector<Bytes> pages(DivideUp(dictionary.size, kPageRows));
   std::vector<uint64_t> starts = {0};
@@ -41,6 +48,10 @@ Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
         is_text ? in.VarintUpTo(kMaxDictionaryBytes - starts.back()) : RowsOf(page, dictionary.size) * field.width();
     starts.push_back(starts.back() + size);
     pages[page] = in.Sized();
+  }
+  if (dictionary.size == 0) {
+    dictionary.primer = Buffer::Allocate(in.VarintUpTo(kMaxPrimerBytes));
+    DecodeBlob(in, in.Tag(), {}, {dictionary.primer.mutable_data(), dictionary.primer.size()});
   }
   in.RequireEnd();
 
@@ -58,6 +69,9 @@ Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
                                                                               offsets[row + 1] - offsets[row]};
     }
   });
+  for (size_t code = 0; is_text && code < dictionary.size; ++code) {
+    dictionary.longest = std::max<size_t>(dictionary.longest, dictionary.entries.data<TextEntry>()[code].size);
+  }
   return dictionary;
 }
 

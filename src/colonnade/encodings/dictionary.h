@@ -9,8 +9,12 @@ namespace colonnade {
 // Limits of the format, well above what a segment's dictionary is worth.
 inline constexpr uint64_t kMaxDictionarySize = uint64_t{1} << 24;
 inline constexpr uint64_t kMaxDictionaryBytes = uint64_t{1} << 30;
+inline constexpr uint64_t kMaxPrimerBytes = uint64_t{1} << 24;
 
 void EncodeDictionary(const Array& values, PageWriter& out);
+// Takes the dictionary's place, as one of no values followed by a blob.
+void EncodePrimer(const Primer& primer, PageWriter& out);
+
 Dictionary DecodeDictionary(Bytes bytes, const Field& field);
 
 }  // namespace colonnade

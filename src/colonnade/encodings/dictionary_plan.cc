@@ -8,8 +8,7 @@ namespace {
 
 Keys Recode(const Distinct& rows, const std::vector<int64_t>& code_of_number, size_t first, size_t count,
             int64_t* memory) {
-  Simd().of<uint32_t>().emit_entries(rows.numbers.data<uint32_t>() + first, count, {}, code_of_number.data(), 8,
-                                     memory);
+  Simd().of<uint32_t>().emit_entries(rows.numbers.data<uint32_t>() + first, count, code_of_number.data(), 8, memory);
   return Keys::Of(memory, count);
 }
 
@@ -22,10 +21,13 @@ Keys DictionaryPlan::Codes(size_t first, size_t count, int64_t* memory) const {
 DictionaryOrder::DictionaryOrder(const Distinct& rows, std::vector<uint32_t> numbers_in_order)
     : numbers(std::move(numbers_in_order)), code_of_number(numbers.size()) {
   for (size_t code = 0; code < numbers.size(); ++code) code_of_number[numbers[code]] = int64_t(code);
-  bits = MeanOverWindows(rows.count, [&](size_t first, size_t count) {
+  float windows = 0;
+  ForEachWindow(rows.count, [&](size_t first, size_t count) {
     const Scratch<int64_t> codes(count);
-    return EstimateFrame(Recode(rows, code_of_number, first, count, codes.data()));
+    bits += EstimateFrame(Recode(rows, code_of_number, first, count, codes.data()));
+    ++windows;
   });
+  bits /= windows;
 }
 
 std::vector<uint32_t> ByFrequency(const Distinct& rows, const std::vector<uint32_t>& numbers) {

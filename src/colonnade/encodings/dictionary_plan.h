@@ -19,6 +19,7 @@ struct DictionaryPlan {
   Distinct rows;
   std::vector<int64_t> code_of_number;
   Array values;  // by code
+  float bits;    // per row, for the codes
 
   // The codes of `count` rows from `first`, where nulls are not counted. `memory`: a place for each.
   Keys Codes(size_t first, size_t count, int64_t* memory) const;
@@ -28,18 +29,18 @@ struct DictionaryPlan {
 std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column);
 std::optional<DictionaryPlan> PlanTextDictionary(const Pieces& column);
 
+// Bits per row that is not null, for numbers or codes without a dictionary.
+float EstimateWithoutDictionary(const Pieces& column);
+
 // What follows is shared by those two.
 
-// Calls `estimate(first, count)` for a few windows spread over `rows` rows, and returns the mean.
-template <class Estimate>
-float MeanOverWindows(size_t rows, const Estimate& estimate) {
+// Calls `visit(first, count)` for a few windows spread over `rows` rows.
+template <class Visit>
+void ForEachWindow(size_t rows, const Visit& visit) {
   constexpr size_t kWindow = 2048;
   const size_t windows = std::clamp<size_t>(rows / (8 * kWindow), rows > 2 * kWindow ? 2 : 1, 8);
   const size_t size = std::min(rows, kWindow);
-  float sum = 0;
-  for (size_t window = 0; window < windows; ++window)
-    sum += estimate((2 * window + 1) * (rows - size) / (2 * windows), size);
-  return sum / float(windows);
+  for (size_t window = 0; window < windows; ++window) visit((2 * window + 1) * (rows - size) / (2 * windows), size);
 }
 
 // A candidate order of the dictionary, and the bits per row that its codes would take.
@@ -48,7 +49,7 @@ struct DictionaryOrder {
 
   std::vector<uint32_t> numbers;
   std::vector<int64_t> code_of_number;
-  float bits;
+  float bits = 0;
 };
 
 // `numbers`, sorted into classes of falling frequency. They keep their order within a class, which keeps the

@@ -40,7 +40,8 @@ void EncodeFrame(const Keys& keys, PageWriter& out) {
 
 float EstimateFrame(const Keys& keys) {
   float bits = 0;
-  WithFrame(keys, [&](auto integers, Affine /*map*/) { bits = EstimateIntegers(integers, {}); });
+  if (keys.range.span() > 0)
+    WithFrame(keys, [&](auto integers, Affine /*map*/) { bits = EstimateIntegers(integers, {}); });
   return bits;
 }
 

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "colonnade/base/interner.h"
-#include "colonnade/encodings/dictionary.h"
 #include "colonnade/encodings/dictionary_plan.h"
 #include "colonnade/encodings/numbers.h"
 #include "colonnade/encodings/sample.h"
@@ -13,9 +12,15 @@
 namespace colonnade {
 namespace {
 
+// Beyond this the table leaves the cache, and the write becomes several times slower.
+constexpr size_t kMostDistinct = 80'000;
+
+// Below this, deciding takes longer than all the rest of a write.
+constexpr size_t kFewestRows = 4096;
+
 // Keys from all over the column, shuffled so that no transform can profit from their order.
 std::vector<int64_t> ScatteredKeys(const Pieces& column) {
-  const size_t picks = std::min<size_t>(column.length(), column.length() < (1 << 17) ? 1024 : 2048);
+  const size_t picks = std::clamp<size_t>(column.length() / 64, 768, 2048);
   const NumberType type = column.field()->number_type();
   const Scratch<uint8_t> values(picks * type.width);
   size_t count = 0;
@@ -36,8 +41,15 @@ std::vector<int64_t> ScatteredKeys(const Pieces& column) {
   return keys;
 }
 
-// The bits per row that a dictionary might save.
-float LikelyGain(const Pieces& column, size_t rows) {
+// What a sample says of a column's values, in bits per row.
+struct Forecast {
+  float distinct;
+  float entropy;     // of the values as symbols
+  float sparseness;  // how much more they take as numbers
+};
+
+// Nothing, if the values hardly repeat, or never change.
+std::optional<Forecast> ForecastOf(const Pieces& column, size_t rows) {
   const std::vector<int64_t> sample = ScatteredKeys(column);
   Interner<int64_t> seen(sample.size());
   std::vector<uint32_t> counts(sample.size());
@@ -46,7 +58,7 @@ float LikelyGain(const Pieces& column, size_t rows) {
   const auto size = float(sample.size());
   const auto once = float(std::ranges::count(counts, 1));
   const auto twice = float(std::ranges::count(counts, 2));
-  if (size - once < 6) return 0;
+  if (size - once < 6 || seen.size() < 3) return std::nullopt;
 
   // Values seen once stand for all the rare ones. Chao's estimator says how many of those the sample missed.
   const float unseen = once * once / (2 * twice + 2) + 1;
@@ -55,10 +67,9 @@ float LikelyGain(const Pieces& column, size_t rows) {
   float entropy = once > 0 ? once * Log2((once + unseen) * size / once) : 0;
   for (const uint32_t count : counts) entropy += count > 1 ? float(count) * Log2(size / float(count)) + 0.72F : 0;
 
-  const float sparseness =
-      EstimateNumbers(Keys::Of(sample.data(), sample.size()), column.field()->number_type()) - entropy / size;
-  const float share = std::min(distinct / float(rows), 1.0F);
-  return sparseness * (1 - share) - 2 * share;
+  entropy /= size;
+  const float as_numbers = EstimateNumbers(Keys::Of(sample.data(), sample.size()), column.field()->number_type());
+  return Forecast{std::min(distinct, float(rows)), entropy, as_numbers - entropy};
 }
 
 bool NumberRows(const Pieces& column, Interner<int64_t>& keys, Distinct& rows) {
@@ -73,7 +84,7 @@ bool NumberRows(const Pieces& column, Interner<int64_t>& keys, Distinct& rows) {
       } else {
         next = keys.InternAll(batch.all, next);
       }
-      if (keys.size() > std::min<uint64_t>(rows.count - rows.count / 16, kMaxDictionarySize)) return false;
+      if (keys.size() > std::min(rows.count - rows.count / 16, 2 * kMostDistinct)) return false;
     }
   }
   return true;
@@ -90,38 +101,43 @@ std::vector<uint32_t> ByValue(const Interner<int64_t>& keys) {
 
 }  // namespace
 
+float EstimateWithoutDictionary(const Pieces& column) {
+  float bits = 0;
+  size_t seen = 0;
+  ForEachWindow(column.length(), [&](size_t first, size_t size) {
+    const Scratch<int64_t> memory(size);
+    const Keys keys = DenseKeys(column.Contiguous(first, size), memory.data());
+    if (keys.size() > 0) bits += EstimateNumbers(keys, column.field()->number_type()) * float(keys.size());
+    seen += keys.size();
+  });
+  return bits / float(std::max<size_t>(seen, 1));
+}
+
 std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column) {
   const NumberType type = column.field()->number_type();
   const size_t count = column.length() - column.null_count();
-  if (count < 64 || column.field()->kind == Kind::kBool) return std::nullopt;
+  if (count < kFewestRows || column.field()->kind == Kind::kBool) return std::nullopt;
 
-  const float likely_gain = LikelyGain(column, count);
-  if (likely_gain < 0.05F) return std::nullopt;
-  size_t seen = 0;
-  size_t windows = 0;
-  const float window_bits = MeanOverWindows(column.length(), [&](size_t first, size_t size) {
-    const Scratch<int64_t> memory(size);
-    const Keys keys = DenseKeys(column.Contiguous(first, size), memory.data());
-    seen += keys.size();
-    ++windows;
-    return keys.size() > 0 ? EstimateNumbers(keys, type) * float(keys.size()) : 0;
-  });
-  const float direct = seen > 0 ? window_bits * float(windows) / float(seen) : likely_gain;
-  if (direct < 0.25F || likely_gain < 0.03F * direct) return std::nullopt;
+  const std::optional<Forecast> forecast = ForecastOf(column, count);
+  if (!forecast || forecast->distinct > kMostDistinct || forecast->sparseness < 0.1F) return std::nullopt;
+  const float direct = EstimateWithoutDictionary(column);
+  const float overhead = forecast->distinct / float(count) * (forecast->sparseness + 2);
+  const bool frequency_may_pay = forecast->entropy + overhead < 0.95F * direct - 0.05F;
+  const bool rank_may_pay = direct > 1 && forecast->sparseness - overhead > 1.5F;
+  if (!frequency_may_pay && !rank_may_pay) return std::nullopt;
 
   Distinct rows = {Buffer::Allocate(count, sizeof(uint32_t)), count};
-  Interner<int64_t> keys;
+  Interner<int64_t> keys(size_t(forecast->distinct));
   if (!NumberRows(column, keys, rows)) return std::nullopt;
 
   std::optional<DictionaryOrder> best;
   float best_bits = direct * 0.98F;
   const auto consider = [&](std::vector<uint32_t> numbers) {
     DictionaryOrder order(rows, std::move(numbers));
-    const float entry_bits = MeanOverWindows(keys.size(), [&](size_t first, size_t size) {
-      const Scratch<int64_t> entries(size);
-      for (size_t i = 0; i < size; ++i) entries[i] = keys.keys()[order.numbers[first + i]];
-      return EstimateNumbers(Keys::Of(entries.data(), size), type);
-    });
+    const size_t size = std::min<size_t>(keys.size(), 2048);
+    const Scratch<int64_t> entries(size);
+    for (size_t i = 0; i < size; ++i) entries[i] = keys.keys()[order.numbers[(keys.size() - size) / 2 + i]];
+    const float entry_bits = EstimateNumbers(Keys::Of(entries.data(), size), type);
     const float bits = order.bits + (entry_bits * float(keys.size()) + 256) / float(count);
     if (bits >= best_bits) return;
     best_bits = bits;
@@ -129,8 +145,8 @@ std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column) {
   };
   const std::vector<uint32_t> by_value = ByValue(keys);
   consider(by_value);
-  if (keys.size() < count / 4) consider(ByFrequency(rows, by_value));
-  if (keys.size() > count / 8) consider(ByAppearance(keys.size()));
+  if (keys.size() < count / 4 && forecast->entropy - 1.5F < best_bits) consider(ByFrequency(rows, by_value));
+  if (keys.size() > count / 8 && best_bits > 12) consider(ByAppearance(keys.size()));
   if (!best) return std::nullopt;
 
   const Array values{
@@ -139,7 +155,7 @@ std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column) {
     std::ranges::transform(best->numbers, values.values.mutable_data<T>(),
                            [&](uint32_t number) { return T(type.BitsOf(keys.keys()[number])); });
   });
-  return DictionaryPlan{std::move(rows), std::move(best->code_of_number), values};
+  return DictionaryPlan{std::move(rows), std::move(best->code_of_number), values, best->bits};
 }
 
 }  // namespace colonnade

@@ -84,7 +84,11 @@ class PageDecoder {
     const Encoding encoding = in_.Tag();
     if (encoding != Encoding::kDictionary) return DecodeNumbers(in_, encoding, dense_, field_.number_type(), out);
     DecodeCodes([&]<class T>(const T* lanes, Affine map) {
-      Simd().of<T>().emit_entries(lanes, dense_, map, dictionary_->values.data(), field_.width(), out);
+      const uint8_t* entries = dictionary_->values.data() + map.base * field_.width();
+      if (map.step == 1) return Simd().of<T>().emit_entries(lanes, dense_, entries, field_.width(), out);
+      const Scratch<uint32_t> codes(dense_);
+      Simd().of<T>().emit_integers(lanes, dense_, {0, map.step}, 4, codes.data());
+      Simd().of<uint32_t>().emit_entries(codes.data(), dense_, entries, field_.width(), out);
     });
   }
 
@@ -110,7 +114,8 @@ class PageDecoder {
     Require(ends[shape_.rows - 1] == shape_.items && Simd().of<uint64_t>().ascends(ends.data(), shape_.rows),
             "the lengths do not add up");
     Simd().of<uint64_t>().emit_integers(ends.data(), shape_.rows, {target_.start, 1}, target_.end_width, target_.ends);
-    if (is_bytes && dense_ > 0) DecodeBlob(in_, in_.Tag(), {target_.values, shape_.items});
+    if (is_bytes && dense_ > 0)
+      DecodeBlob(in_, in_.Tag(), dictionary_ ? dictionary_->primer.bytes() : Bytes(), {target_.values, shape_.items});
   }
 
   void DecodeCodedText() {
@@ -119,10 +124,10 @@ class PageDecoder {
       DecodeCodes(
           [&]<class T>(const T* lanes, Affine map) { Simd().of<T>().emit_integers(lanes, dense_, map, 4, out); });
     });
-    Require(
-        Simd().emit_text(codes.data(), shape_.rows, dictionary_->entries.data<TextEntry>(), dictionary_->values.data(),
-                         {target_.values, shape_.items}, target_.start, target_.end_width, target_.ends),
-        "the lengths do not add up");
+    Require(Simd().emit_text(codes.data(), shape_.rows, dictionary_->entries.data<TextEntry>(), dictionary_->longest,
+                             dictionary_->values.data(), {target_.values, shape_.items}, target_.start,
+                             target_.end_width, target_.ends),
+            "the lengths do not add up");
   }
 
   PageReader in_;
@@ -135,12 +140,13 @@ class PageDecoder {
 
 }  // namespace
 
-void EncodePage(const Array& rows, const Keys& keys, PageWriter& out) {
+void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, PageWriter& out) {
   EncodeValidity(rows, out);
   if (rows.null_count == rows.length) return;
   if (rows.field->has_offsets()) {
     EncodeLengths(rows, out);
-    if (rows.shape() == Shape::kBytes) EncodeBlob(rows.values.bytes().subspan(rows.Offset(0), rows.item_count()), out);
+    if (rows.shape() == Shape::kBytes)
+      EncodeBlob(rows.values.bytes().subspan(rows.Offset(0), rows.item_count()), primer, out);
   } else if (rows.shape() == Shape::kWide) {
     EncodeWide(rows, out);
   } else if (rows.field->width() > 0) {

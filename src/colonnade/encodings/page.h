@@ -8,11 +8,15 @@
 
 namespace colonnade {
 
-// A chunk's dictionary, decoded.
+class Primer;
+
+// A chunk's dictionary, decoded. Text may have a primer instead of values.
 struct Dictionary {
   size_t size = 0;
   Buffer values{};
-  Buffer entries{};  // for text: a TextEntry per code, and an empty one after them for nulls
+  Buffer entries{};    // for text: a TextEntry per code, and an empty one after them for nulls
+  size_t longest = 0;  // of those entries
+  Buffer primer{};
 };
 
 // What a page's directory entry says of it.
@@ -31,8 +35,8 @@ struct PageTarget {
   uint64_t start = 0;
 };
 
-// `keys` are those of DenseKeys for numbers and categoricals, and otherwise unused.
-void EncodePage(const Array& rows, const Keys& keys, PageWriter& out);
+// `keys` are those of DenseKeys for numbers and categoricals, and otherwise unused. `primer` may be null.
+void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, PageWriter& out);
 // `codes` stand for the rows that are not null.
 void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out);
 

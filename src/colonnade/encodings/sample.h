@@ -11,10 +11,9 @@ namespace colonnade {
 // A position in stretch `index` of `count` equal stretches of `size` places. It looks random, so that it does not
 // fall into step with periodic data, but is the same every time.
 inline size_t SpreadPosition(size_t index, size_t count, size_t size) {
-  const uint64_t first = uint64_t{index} * size / count;
-  const uint64_t stretch = uint64_t{index + 1} * size / count - first;
   const uint64_t mixed = (index + 1) * 0x9E3779B97F4A7C15;
-  return first + ((((mixed ^ (mixed >> 29)) * 0xBF58476D1CE4E5B9) >> 48) * stretch >> 16);
+  const uint64_t stretch = size / count;
+  return index * stretch + ((((mixed ^ (mixed >> 29)) * 0xBF58476D1CE4E5B9) >> 48) * stretch >> 16);
 }
 
 // Short snippets of neighbouring values from all over a run, from which the chooser judges transforms. Row `r` holds
@@ -25,7 +24,8 @@ struct Sample {
   static constexpr size_t kLength = 4;
 
   // Requires kLength values.
-  explicit Sample(std::span<const T> run) : snippets(std::min(kSnippets, run.size() / kLength)) {
+  explicit Sample(std::span<const T> run)
+      : snippets(std::min(run.size() / kLength, std::clamp(run.size() / 32, kSnippets / 4, kSnippets))) {
     const size_t stride = run.size() / snippets;
     for (size_t snippet = 0; snippet < snippets; ++snippet) {
       const size_t jitter = (uint32_t(snippet * snippet * 0x9E3779B9) >> 16) * (stride - kLength + 1) >> 16;

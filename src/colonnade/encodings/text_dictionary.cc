@@ -119,7 +119,7 @@ std::optional<DictionaryPlan> PlanTextDictionary(const Pieces& column) {
       offsets[code + 1] = Offset(offsets[code] + bytes.size());
     }
   });
-  return DictionaryPlan{std::move(rows), std::move(order.code_of_number), std::move(values)};
+  return DictionaryPlan{std::move(rows), std::move(order.code_of_number), std::move(values), order.bits};
 }
 
 }  // namespace colonnade

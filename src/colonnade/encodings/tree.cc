@@ -16,18 +16,16 @@ constexpr T kHalf = T{1} << (8 * sizeof(T) - 1);
 template <class T>
 struct Spread {
   explicit Spread(std::span<const T> values) {
-    // Small negative differences are large unsigned values, so the order starts opposite some value.
-    std::array<T, 15> few;
+    // A median of medians. Small negative differences are large unsigned values, so the order starts opposite a value.
     const T opposite = T(values[0] + kHalf<T>);
+    const auto median = [](T a, T b, T c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); };
+    std::array<T, 27> few;
     for (size_t i = 0; i < few.size(); ++i)
       few[i] = T(values[(2 * i + 1) * values.size() / (2 * few.size())] - opposite);
-    T median = 0;
-    for (const T candidate : few) {  // the greatest value with at most half below it, found without a branch
-      unsigned below = 0;
-      for (const T other : few) below += other < candidate;
-      median = std::max(median, below <= few.size() / 2 ? candidate : T{0});
+    for (size_t size = 9; size > 0; size /= 3) {
+      for (size_t i = 0; i < size; ++i) few[i] = median(few[i], few[i + size], few[i + 2 * size]);
     }
-    center = T(median + opposite);
+    center = T(few[0] + opposite);
     std::tie(least, greatest) = Simd().of<T>().extremes(values.data(), values.size(), origin());
   }
 
@@ -74,7 +72,7 @@ class TreeWriter {
     const size_t root = JoinBins(values.size(), spread);
     const Scratch<uint16_t> path_of_bucket(bucket_count);
     AssignPaths(root, 0, 0, path_of_bucket.data());
-    Simd().of<uint16_t>().emit_entries(paths.data(), values.size(), {}, path_of_bucket.data(), 2, paths.data());
+    Simd().of<uint16_t>().emit_entries(paths.data(), values.size(), path_of_bucket.data(), 2, paths.data());
     WriteNode(nodes_[root], values, spread.origin(), paths.data(), 0);
   }
 
@@ -101,8 +99,7 @@ class TreeWriter {
     for (size_t bucket = 0; bucket < bucket_count; ++bucket) histogram[bucket] += other[bucket];
 
     // A bin costs two tags, a base and some padding, and is charged a little more for the time to decode it.
-    const float bin_bits =
-        32 + float(span_bits) * (0.8F + float(buckets.size()) * 0.0001F);
+    const float bin_bits = 32 + float(span_bits) * (0.8F + float(buckets.size()) * 0.0003F);
     bins_ = ChooseBins({histogram.data(), bucket_count}, buckets_, bin_bits);
   }
 
@@ -180,7 +177,7 @@ class TreeWriter {
       const Scratch<uint8_t> bits(BitmapBytes(node.count));
       Simd().extract_bits(paths, node.count, depth, bits.data());
       out_.Tag(Encoding::kSplit);
-      EncodeBitmap(bits.data(), node.count, 0.01F * bits_per_value_, cascade_, out_);
+      EncodeBitmap(bits.data(), node.count, 0.035F * bits_per_value_, cascade_, out_);
       Simd().of<T>().split(bits.data(), values.data(), node.count, sides.data(), &sides[second]);
       if (node.leaves > 2)
         Simd().of<uint16_t>().split(bits.data(), paths, node.count, side_paths.data(), &side_paths[second]);
@@ -213,10 +210,13 @@ class TreeWriter {
 template <class T>
 float EstimateTree(std::span<const T> sample) {
   constexpr int kPrecision = 3;
-  static const auto kLogs = [] {
-    std::array<float, 513> logs{};
-    for (size_t count = 1; count < logs.size(); ++count) logs[count] = Log2(float(count));
-    return logs;
+  constexpr int kUnit = 256;
+  // count * log2(count), less the bit or so by which a sample looks tidier than its source for each bucket it touches.
+  static const auto kSavings = [] {
+    std::array<int32_t, 513> savings{};
+    for (size_t count = 1; count < savings.size(); ++count)
+      savings[count] = int32_t(kUnit * (float(count) * Log2(float(count)) - 0.8F));
+    return savings;
   }();
   const Spread<T> spread(sample);
   if (spread.least == spread.greatest) return 0;
@@ -228,13 +228,17 @@ float EstimateTree(std::span<const T> sample) {
   Simd().of<T>().to_buckets(sample.data(), sample.size(), scale, buckets.data());
   for (size_t i = 0; i < sample.size(); ++i) ++histogram[buckets[i]];
 
-  float bits = 0;
-  for (uint32_t bucket = 0; bucket < bucket_count; ++bucket) {
-    // A sample looks tidier than its source, by about this much for each bucket that it touches.
-    const float count = histogram[bucket];
-    bits += count * (float(scale.WidthOf(bucket)) - kLogs[histogram[bucket]]) + std::min(count, 0.8F);
+  int32_t units = 0;
+  for (uint32_t octave = 0; octave < bucket_count; octave += 1 << kPrecision) {
+    int32_t count = 0;
+    for (uint32_t bucket = octave; bucket < octave + (1 << kPrecision); ++bucket) {
+      count += histogram[bucket];
+      units -= kSavings[histogram[bucket]];
+    }
+    units += kUnit * count * scale.WidthOf(octave);
   }
-  return std::min(bits / float(sample.size()) + kLogs[sample.size()], float(BitWidth(spread.greatest - spread.least)));
+  const auto size = float(sample.size());
+  return std::min(float(units) / kUnit / size + Log2(size), float(BitWidth(spread.greatest - spread.least)));
 }
 
 template <class T>

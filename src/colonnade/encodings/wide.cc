@@ -19,7 +19,7 @@ void EncodeWide(const Array& rows, PageWriter& out) {
     if (rows.IsValid(row)) CopyBytes(&memory[width * next++], rows.Value(row).data(), width);
   }
   const uint8_t* dense = rows.null_count > 0 ? memory.data() : rows.values.data();
-  if (rows.field->kind == Kind::kFixedBinary) return EncodeBlob({dense, count * width}, out);
+  if (rows.field->kind == Kind::kFixedBinary) return EncodeBlob({dense, count * width}, nullptr, out);
 
   out.Tag(Encoding::kLimbs);
   const Scratch<int64_t> limbs(count);
@@ -32,7 +32,7 @@ void EncodeWide(const Array& rows, PageWriter& out) {
 
 void DecodeWide(PageReader& in, size_t count, size_t width, uint8_t* out) {
   if (const Encoding encoding = in.Tag(); encoding != Encoding::kLimbs)
-    return DecodeBlob(in, encoding, {out, count * width});
+    return DecodeBlob(in, encoding, {}, {out, count * width});
   Require(width % 8 == 0, "a value is not a whole number of limbs");
   const Scratch<int64_t> limbs(count);
   for (size_t at = 0; at < width; at += 8) {

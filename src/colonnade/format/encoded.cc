@@ -2,6 +2,7 @@
 
 #include "colonnade/base/hash.h"
 #include "colonnade/base/parallel.h"
+#include "colonnade/encodings/blob.h"
 #include "colonnade/encodings/dictionary.h"
 #include "colonnade/encodings/dictionary_plan.h"
 #include "colonnade/encodings/numbers.h"
@@ -9,15 +10,21 @@
 namespace colonnade {
 namespace {
 
-// Short pages follow the data's changes and make single rows cheap; long ones spread the cost of their trees. Pages
-// for zstd are cut by their bytes instead.
-uint8_t PageShift(const Pieces& column, bool has_dictionary) {
-  const int kShift = 13;
-  const uint64_t kBlobBytes = uint64_t(512) << 10;
-  const Shape shape = column.field()->shape();
-  if (has_dictionary || (shape != Shape::kBytes && shape != Shape::kWide) || column.length() == 0) return kShift;
-  const uint64_t row_bytes = shape == Shape::kWide ? column.field()->width() : column.item_count() / column.length();
-  return uint8_t(std::clamp(BitWidth(kBlobBytes / (row_bytes + 1)) - 1, 0, kShift));
+// Short pages follow the data's changes and make single rows cheap. Longer ones serve columns so regular that headers
+// and statistics would be most of their size. Pages for zstd are cut by their bytes instead.
+uint8_t PageShift(const Pieces& column, const std::optional<DictionaryPlan>& plan) {
+  constexpr int kUsual = 13;
+  constexpr int kLong = 15;
+  constexpr uint64_t kBlobBytes = 160 << 10;
+  const Field& field = *column.field();
+  if (plan || field.has_keys()) {
+    const bool is_regular =
+        column.length() > (1 << kLong) && (plan ? plan->bits : EstimateWithoutDictionary(column)) < 0.1F;
+    return is_regular ? kLong : kUsual;
+  }
+  if ((field.shape() != Shape::kBytes && field.shape() != Shape::kWide) || column.length() == 0) return kUsual;
+  const uint64_t row_bytes = field.shape() == Shape::kWide ? field.width() : column.item_count() / column.length();
+  return uint8_t(std::clamp(BitWidth(kBlobBytes / (row_bytes + 1)) - 1, 0, kUsual));
 }
 
 // Compares each text that a page uses once, however often it is used.
@@ -41,13 +48,14 @@ Bounds BoundsOfCodedText(const Array& values, const Keys& codes) {
 }
 
 // `dense_first` counts the rows before the page that are not null.
-Bounds EncodeOnePage(const Array& rows, const DictionaryPlan* plan, size_t dense_first, PageWriter& out) {
+Bounds EncodeOnePage(const Array& rows, const DictionaryPlan* plan, const Primer* primer, size_t dense_first,
+                     PageWriter& out) {
   const bool has_keys = rows.field->has_keys();
   const Scratch<int64_t> memory(rows.length);
   const Keys keys = has_keys ? DenseKeys(rows, memory.data()) : Keys{};
   Bounds bounds = has_keys ? BoundsOfKeys(keys.all, keys.range, rows.field->number_type()) : Bounds{};
   if (!plan) {
-    EncodePage(rows, keys, out);
+    EncodePage(rows, keys, primer, out);
     return has_keys ? bounds : BoundsOf(rows);
   }
   const Keys codes = plan->Codes(dense_first, rows.length - rows.null_count, memory.data());
@@ -73,7 +81,8 @@ class EncodedNode final : public Node {
     if (const auto* kept = dictionary_.Peek()) return *kept;
     auto dictionary = std::make_shared<const Dictionary>(
         Within([] { return "its dictionary"; }, [&] { return DecodeDictionary(Read(pieces_[0]).bytes(), *field); }));
-    const auto size = int64_t(dictionary->values.size() + dictionary->entries.size() + 2 * Buffer::kSlack);
+    const auto size = int64_t(dictionary->values.size() + dictionary->entries.size() + dictionary->primer.size() +
+                              2 * Buffer::kSlack);
     if (source_.dictionary_budget.fetch_sub(size) >= size) return dictionary_.Get([&] { return dictionary; });
     source_.dictionary_budget += size;
     return dictionary;
@@ -115,7 +124,8 @@ NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
   const std::optional<DictionaryPlan> plan = field.has_keys()                 ? PlanNumberDictionary(column)
                                              : field.shape() == Shape::kBytes ? PlanTextDictionary(column)
                                                                               : std::nullopt;
-  NodeDraft draft(column.length(), PageShift(column, plan.has_value()));
+  const std::unique_ptr<Primer> primer = !plan && field.shape() == Shape::kBytes ? Primer::For(column) : nullptr;
+  NodeDraft draft(column.length(), PageShift(column, plan));
   const PageTable& table = draft.table;
   std::vector<size_t> dense_starts(table.pages() + 1);
   for (size_t page = 0; plan && page < table.pages(); ++page) {
@@ -134,10 +144,12 @@ NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
       const Array rows = column.Contiguous(table.FirstRow(page), table.RowsOf(page));
       out.Reserve(rows.length * field.width());
       draft.Note(page, rows);
-      draft.bounds[page] = EncodeOnePage(rows, plan ? &*plan : nullptr, dense_starts[page], out);
+      draft.bounds[page] = EncodeOnePage(rows, plan ? &*plan : nullptr, primer.get(), dense_starts[page], out);
       encodings |= out.used();
     } else if (plan) {
       EncodeDictionary(plan->values, out);
+    } else if (primer) {
+      EncodePrimer(*primer, out);
     }
     pieces[piece] = Buffer::CopyOf(out.bytes());
     checksums[piece] = Hash32(out.bytes());

@@ -32,6 +32,7 @@ Snapshot::Snapshot(std::shared_ptr<const Source> bytes, bool verify, const std::
 
 std::vector<Snapshot::Branch> Snapshot::Branches(const std::vector<IndexEntry>& entries, uint64_t first_row) {
   std::vector<Branch> branches;
+  branches.reserve(entries.size());
   for (const IndexEntry& entry : entries) branches.push_back({entry, std::exchange(first_row, first_row + entry.rows)});
   return branches;
 }

@@ -12,7 +12,7 @@
 namespace colonnade {
 
 // Text longer than this is recorded as its first bytes, and marked as cut.
-inline constexpr size_t kLongestBound = 256;
+inline constexpr size_t kLongestBound = 64;
 
 // The least and greatest value of a page, nulls and NaNs aside.
 struct Bounds {

@@ -25,7 +25,8 @@ struct Buckets {
   uint64_t StartOf(uint32_t bucket) const {
     const uint64_t steps = bucket < below ? below - bucket : bucket - below;
     const uint64_t unit = uint64_t{1} << precision;
-    const uint64_t distance = ((unit + steps % unit) << (steps >> precision)) - unit;
+    const uint64_t octave = steps >> precision;
+    const uint64_t distance = (octave < 64 ? (unit + steps % unit) << octave : 0) - unit;
     return bucket < below ? 0 - distance : distance;
   }
 };

@@ -41,8 +41,8 @@ struct LaneKernels {
   void (*emit_float_bits)(const T* in, size_t count, Affine map, int shift, size_t width, void* out);
   // The same, for the mapped values divided by `divisor`. They must lie within +-kScaledLimit.
   void (*emit_scaled)(const T* in, size_t count, Affine map, double divisor, size_t width, void* out);
-  // The same, for the entries of a table that the mapped values index.
-  void (*emit_entries)(const T* in, size_t count, Affine map, const void* table, size_t width, void* out);
+  // Writes the entries of `table` that the values index. `out` may be `in`.
+  void (*emit_entries)(const T* in, size_t count, const void* table, size_t width, void* out);
 
   // The inverse of the map. With a step, returns the greatest result before it is cut to T: a key that it misses gives
   // more than 2^64 / step.
@@ -109,8 +109,9 @@ struct Kernels {
                          float* joined_counts, float* joined_costs);
 
   // Copies the text that each code stands for to `out`, and writes where each ends, counting from `start`, in
-  // `end_width` bytes. `pool`: slack. Returns false, having stayed inside `out`, unless the text fills it exactly.
-  bool (*emit_text)(const uint32_t* codes, size_t count, const TextEntry* entries, const uint8_t* pool,
+  // `end_width` bytes. No entry is longer than `longest`. `pool`: slack. Returns false, having stayed inside `out`,
+  // unless the text fills it exactly.
+  bool (*emit_text)(const uint32_t* codes, size_t count, const TextEntry* entries, size_t longest, const uint8_t* pool,
                     std::span<uint8_t> out, uint64_t start, size_t end_width, void* ends);
 
   std::tuple<LaneKernels<uint16_t>, LaneKernels<uint32_t>, LaneKernels<uint64_t>> lanes;

@@ -53,26 +53,27 @@ struct Shuffler<T> {
   static constexpr size_t kLanes = 64 / sizeof(T);
   using V = hn::Vec<hn::ScalableTag<T>>;
 
+  // On AMD, the forms that zero unused lanes wait for whatever last wrote their register, so these keep the input's.
   static HWY_INLINE V Merge(uint64_t bits, V clear, V set) {
     __asm__("" : "+v"(clear.raw), "+v"(set.raw));  // expanding straight from memory is slow on AMD
     if constexpr (sizeof(T) == 2) {
-      return V{
-          _mm512_mask_expand_epi16(_mm512_maskz_expand_epi16(__mmask32(~bits), clear.raw), __mmask32(bits), set.raw)};
+      return V{_mm512_mask_expand_epi16(_mm512_mask_expand_epi16(clear.raw, __mmask32(~bits), clear.raw),
+                                        __mmask32(bits), set.raw)};
     } else if constexpr (sizeof(T) == 4) {
-      return V{
-          _mm512_mask_expand_epi32(_mm512_maskz_expand_epi32(__mmask16(~bits), clear.raw), __mmask16(bits), set.raw)};
+      return V{_mm512_mask_expand_epi32(_mm512_mask_expand_epi32(clear.raw, __mmask16(~bits), clear.raw),
+                                        __mmask16(bits), set.raw)};
     } else {
-      return V{
-          _mm512_mask_expand_epi64(_mm512_maskz_expand_epi64(__mmask8(~bits), clear.raw), __mmask8(bits), set.raw)};
+      return V{_mm512_mask_expand_epi64(_mm512_mask_expand_epi64(clear.raw, __mmask8(~bits), clear.raw), __mmask8(bits),
+                                        set.raw)};
     }
   }
   static HWY_INLINE V Keep(uint64_t bits, V values) {
     if constexpr (sizeof(T) == 2) {
-      return V{_mm512_maskz_compress_epi16(__mmask32(bits), values.raw)};
+      return V{_mm512_mask_compress_epi16(values.raw, __mmask32(bits), values.raw)};
     } else if constexpr (sizeof(T) == 4) {
-      return V{_mm512_maskz_compress_epi32(__mmask16(bits), values.raw)};
+      return V{_mm512_mask_compress_epi32(values.raw, __mmask16(bits), values.raw)};
     } else {
-      return V{_mm512_maskz_compress_epi64(__mmask8(bits), values.raw)};
+      return V{_mm512_mask_compress_epi64(values.raw, __mmask8(bits), values.raw)};
     }
   }
 };

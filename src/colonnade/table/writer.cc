@@ -48,6 +48,7 @@ void Writer::Guarded(const Work& work) {
 
 Buffer Writer::SerializeSchema() const {
   std::vector<FieldPtr> fields;
+  fields.reserve(columns_.size());
   for (const Column& column : columns_) fields.push_back(column.field);
   return Schema::Serialize(fields, metadata_);
 }
