@@ -71,7 +71,8 @@ const char* Flaw(const Field& field) {
     return "cannot have that unit";
   }
   if (field.size > INT32_MAX) return "is too wide";
-  if (IsDecimal(field.kind) && (field.precision < 1 || field.precision > int(field.width()) * 12 / 5)) {
+  if (IsDecimal(field.kind) &&
+      (field.precision < 1 || field.precision > (field.width() <= 8 ? 18 : 19) * int(field.width()) / 8)) {
     return "cannot have that precision";
   }
   if (!IsInteger(field.index)) return "needs integer codes";

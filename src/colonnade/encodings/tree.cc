@@ -70,6 +70,11 @@ class TreeWriter {
     if (bins_.size() == 1) return EncodePacked(values, spread.origin(), out_);
 
     const size_t root = JoinBins(values.size(), spread);
+    // Bins are priced by their buckets' edges, which can make one bin look a bit wider than the values are.
+    const float tree_bits = bits_per_value_ + 32 * float(bins_.size()) / float(values.size());
+    if (tree_bits >= float(BitWidth(spread.greatest - spread.least)))
+      return EncodePacked(values, spread.origin(), out_);
+
     const Scratch<uint16_t> path_of_bucket(bucket_count);
     AssignPaths(root, 0, 0, path_of_bucket.data());
     Simd().of<uint16_t>().emit_entries(paths.data(), values.size(), path_of_bucket.data(), 2, paths.data());

@@ -26,7 +26,8 @@ struct Buckets {
     const uint64_t steps = bucket < below ? below - bucket : bucket - below;
     const uint64_t unit = uint64_t{1} << precision;
     const uint64_t octave = steps >> precision;
-    const uint64_t distance = (octave < 64 ? (unit + steps % unit) << octave : 0) - unit;
+    const uint64_t edge = (octave < 64 ? (unit + steps % unit) << octave : 0) - unit;
+    const uint64_t distance = std::min(edge, uint64_t{1} << 63);  // the outer buckets reach past the lane
     return bucket < below ? 0 - distance : distance;
   }
 };
