@@ -1,0 +1,397 @@
+"""A second reader of `.cln` files, which follows docs/format.md and shares no code with the library.
+
+It favours plainness over speed, and checks with assertions. A value of a flat type is given as its bytes, a list as a
+list, a struct as a tuple, a categorical as its category, and a null as None.
+"""
+
+import struct
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import xxhash
+import zstandard
+
+SIGNATURE = bytes.fromhex("89434c4e0d0a1a0a")
+UINT64, TIMESTAMP, FIXED_BINARY, CATEGORICAL, FIXED_LIST = 9, 13, 32, 33, 36
+WITH_UNIT, DECIMALS, LARGE = (13, 16, 17, 18), (19, 20, 21, 22), (27, 30, 35)
+NUMBERS = ("signed", "unsigned", "float")
+SHAPES = {  # the kinds of each shape, with their widths
+    "null": {0: 0},
+    "unsigned": {1: 1, 6: 1, 7: 2, 8: 4, 9: 8},
+    "signed": {2: 1, 3: 2, 4: 4, 5: 8, 13: 8, 14: 4, 15: 8, 16: 4, 17: 8, 18: 8, 19: 4, 20: 8, 23: 4, 24: 8},
+    "float": {10: 2, 11: 4, 12: 8},
+    "wide": {21: 16, 22: 32, 25: 16, 32: 0},
+    "bytes": dict.fromkeys(range(26, 32), 0),
+    "list": {34: 0, 35: 0, 38: 0},
+    "parent": {36: 0, 37: 0},
+}
+
+
+def checksum(data):
+    return xxhash.xxh3_64_intdigest(data) % 2**32
+
+
+def signed(value, bits):
+    return (value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
+
+
+def unpack(data, count, width):
+    """`count` runs of `width` bits."""
+    spans = (int.from_bytes(data[i * width // 8 : i * width // 8 + 9], "little") for i in range(count))
+    return [(span >> (i * width % 8)) % 2**width for i, span in enumerate(spans)]
+
+
+def cut(items, lengths):
+    assert sum(lengths) == len(items)
+    return [items[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def merge(bits, clear, set_):
+    sides = iter(clear), iter(set_)
+    return [next(sides[bit]) for bit in bits]
+
+
+@dataclass
+class Type:
+    kind: int
+    flags: int
+    parameters: dict
+    metadata: dict
+    children: list
+
+    @property
+    def stored_kind(self):
+        return self.parameters.get("codes", self.kind)
+
+    @property
+    def shape(self):
+        return next(shape for shape, kinds in SHAPES.items() if self.stored_kind in kinds)
+
+    @property
+    def width(self):
+        return self.parameters["size"] if self.kind == FIXED_BINARY else SHAPES[self.shape][self.stored_kind]
+
+    def key(self, value):
+        number = int.from_bytes(value, "little", signed=self.shape != "unsigned")
+        if self.shape == "float" and number < 0:
+            return -1 - number % 2 ** (8 * self.width - 1)
+        return number - 2**63 if self.stored_kind == UINT64 else number
+
+    def is_nan(self, value):
+        if self.shape != "float":
+            return False
+        [number] = struct.unpack({2: "<e", 4: "<f", 8: "<d"}[self.width], value)
+        return number != number
+
+
+class Stream:
+    """The primitives, and the encodings. Adds each tag that it meets to `tags`."""
+
+    def __init__(self, data, tags):
+        self.data, self.at, self.tags = data, 0, tags
+
+    def raw(self, size):
+        self.at += size
+        assert self.at <= len(self.data)
+        return self.data[self.at - size : self.at]
+
+    def end(self):
+        assert self.at == len(self.data)
+
+    def unsigned(self, size=1):
+        return int.from_bytes(self.raw(size), "little")
+
+    def varint(self):
+        byte = self.unsigned()
+        return byte if byte < 128 else byte - 128 + 128 * self.varint()
+
+    def zigzag(self):
+        value = self.varint()
+        return -(value + 1) // 2 if value % 2 else value // 2
+
+    def string(self):
+        return self.raw(self.varint())
+
+    def inner(self):
+        return Stream(self.string(), self.tags)
+
+    def ref(self):
+        return self.varint(), self.varint(), self.unsigned(8)
+
+    def metadata(self):
+        return {self.string(): self.string() for _ in range(self.varint())}
+
+    def type(self):
+        kind, flags, parameters = self.unsigned(), self.unsigned(), {}
+        if kind in WITH_UNIT:
+            parameters["unit"] = ("s", "ms", "us", "ns")[self.unsigned()]
+        if kind == TIMESTAMP:
+            parameters["zone"] = self.string().decode()
+        if kind in DECIMALS:
+            parameters.update(precision=self.varint(), scale=self.zigzag())
+        if kind in (FIXED_BINARY, FIXED_LIST):
+            parameters["size"] = self.varint()
+        if kind == CATEGORICAL:
+            parameters["codes"] = self.unsigned()
+        metadata = self.metadata()
+        children = [(self.string().decode(), self.type()) for _ in range(self.varint())]
+        return Type(kind, flags, parameters, metadata, children)
+
+    def tag(self):
+        tag = self.unsigned()
+        self.tags.add(max(tag, 64))
+        return tag
+
+    def bitmap(self, n):
+        tag = self.tag()
+        if tag == 71:
+            return unpack(self.raw((n + 7) // 8), n, 1)
+        k = self.varint()
+        if tag == 74:
+            gaps = merge([i % 2 for i in range(k)], self.gaps((k + 1) // 2), self.gaps(k // 2))
+        else:
+            gaps = self.gaps(k)
+        marks = [0] * n
+        for end in accumulate(gap + 1 for gap in gaps):
+            marks[end - 1] = 1
+        return {72: marks, 73: [1 - mark for mark in marks], 74: [flips % 2 for flips in accumulate(marks)]}[tag]
+
+    def gaps(self, k):
+        return self.integers(k, 2) if k else []
+
+    def integers(self, n, lane):
+        match self.tag():
+            case width if width <= 8 * lane:
+                base = self.zigzag()
+                values = [base + x for x in unpack(self.raw((n * width + 7) // 8), n, width)]
+            case 66:
+                bits = self.bitmap(n)
+                values = merge(bits, self.integers(bits.count(0), lane), self.integers(bits.count(1), lane))
+            case 67:
+                narrower, base = self.unsigned(), self.zigzag()
+                values = [base + x for x in self.integers(n, narrower)]
+            case 68:
+                values = accumulate([self.zigzag(), *self.integers(n - 1, lane)])
+            case 69:
+                r = self.varint()
+                runs = zip(self.integers(r, 2), self.integers(r, lane), strict=True)
+                values = [value for repeats, value in runs for _ in range(1 + repeats)]
+            case tag:
+                assert tag == 70
+                stride = self.zigzag()
+                parts = zip(self.integers(n, lane), self.integers(n, lane), strict=True)
+                values = [quotient * stride + remainder for quotient, remainder in parts]
+        return [value % 2 ** (8 * lane) for value in values]
+
+    def frame(self, n):
+        base, step, lane = self.zigzag(), self.varint(), self.unsigned()
+        return [(base + x * step) % 2**64 for x in self.integers(n, lane)]
+
+    def numbers(self, tag, n, type_):
+        """The bits of each number."""
+        size = 2 ** (8 * type_.width)
+        if tag == 75:
+            return [(key + 2**63 * (type_.stored_kind == UINT64)) % size for key in self.frame(n)]
+        if tag == 76:
+            shift = self.unsigned()
+            keys = [(value << shift) % size for value in self.frame(n)]
+            return [(key ^ (size // 2 - 1) if key >= size // 2 else key) >> shift << shift for key in keys]
+        if tag == 77:
+            scale = self.unsigned()
+            divisor = float(10**scale if scale < 128 else 2 ** (scale - 128))
+            layout = "<f" if type_.width == 4 else "<d"
+            floats = [int.from_bytes(struct.pack(layout, signed(k, 64) / divisor), "little") for k in self.frame(n)]
+            if not self.unsigned():
+                return floats
+            bits = self.bitmap(n)
+            corrections = merge(bits, [0] * n, self.frame(sum(bits)))
+            return [(value + correction) % size for value, correction in zip(floats, corrections, strict=True)]
+        assert tag == 78
+        bits = self.bitmap(n)
+        return merge(bits, *(self.numbers(self.tag(), bits.count(side), type_) for side in (0, 1)))
+
+    def blob(self, tag, size, primer=b""):
+        if tag == 81:
+            return self.raw(size)
+        assert tag == 82
+        content = zstandard.ZstdCompressionDict(primer, zstandard.DICT_TYPE_RAWCONTENT)
+        return zstandard.ZstdDecompressor(content).decompress(self.string(), max_output_size=size)
+
+    def values(self, type_, n, items, dictionary, primer):
+        """Of the rows that are not null: their bytes, the length of a list, or True for a parent."""
+        if n == 0 or type_.shape == "parent":
+            return [True] * n
+        tag = self.tag()
+        if tag == 79:
+            return [dictionary[code] for code in self.frame(n)]
+        if type_.shape in NUMBERS:
+            return [bits.to_bytes(type_.width, "little") for bits in self.numbers(tag, n, type_)]
+        if type_.shape != "wide":
+            assert tag == 75
+            lengths = self.frame(n)
+            return lengths if type_.shape == "list" else cut(self.blob(self.tag(), items, primer), lengths)
+        if tag != 80:
+            return cut(self.blob(tag, n * type_.width), [type_.width] * n)
+        values = [b""] * n
+        for _ in range(type_.width // 8):
+            for i, limb in enumerate(self.frame(n)):
+                flipped = values[i] and values[i][-1] >= 128
+                values[i] += (limb ^ (2**64 - 1) if flipped else limb).to_bytes(8, "little")
+        return values
+
+    def page(self, type_, rows, nulls, items, dictionary, primer):
+        valid = self.bitmap(rows) if 0 < nulls < rows else [nulls == 0] * rows
+        values = merge(valid, [None] * nulls, self.values(type_, rows - nulls, items, dictionary, primer))
+        self.end()
+        return values
+
+    def dictionary(self, type_):
+        """The entries, and the primer."""
+        entries, primer = [], b""
+        size = self.varint() if self.data else 0
+        if self.data and size == 0:
+            primer_size = self.varint()
+            primer = self.blob(self.tag(), primer_size)
+        while len(entries) < size:
+            items = self.varint() if type_.shape == "bytes" else 0
+            entries += self.inner().page(type_, min(8192, size - len(entries)), 0, items, [], b"")
+        self.end()
+        return entries, primer
+
+
+def check_statistics(stream, type_, pages):
+    """Asserts that the statistics are those of the pages' values."""
+    previous = [0, 0] if type_.shape in NUMBERS else [b"", b""]
+    for page in pages if type_.shape not in ("null", "list", "parent") else []:
+        present = set(page) - {None}
+        values = [value for value in present if not type_.is_nan(value)]
+        flags = stream.unsigned()
+        assert (flags & 1, flags >> 1 & 1) == (len(values) > 0, len(values) < len(present))
+        if not values:
+            continue
+        if type_.shape in NUMBERS:
+            least = signed(previous[0] + stream.zigzag(), 64)
+            previous = [least, least + stream.varint()]
+            assert previous == [extreme(map(type_.key, values)) for extreme in (min, max)]
+            continue
+        if type_.kind in DECIMALS:
+            values = [bytes([value[-1] ^ 128]) + value[-2::-1] for value in values]
+        previous = [bound[: stream.varint()] + stream.string() for bound in previous]
+        assert previous == [min(values)[:64], max(values)[:64]]
+        assert flags >> 2 == (max(len(min(values)), len(max(values))) > 64)
+    stream.end()
+
+
+class Reader:
+    """`tags`, `height`, `spanned_segments` and `primers` tell which parts of the format have been met so far."""
+
+    def __init__(self, data):
+        self.data, self.tags, self.height, self.spanned_segments, self.primers = data, set(), 0, 0, 0
+        assert data[:16] == SIGNATURE + (1).to_bytes(8, "little")
+        pointers = [(struct.unpack_from("<QQQII", data, at), data[:16] + data[at : at + 28]) for at in (16, 48)]
+        self.sequence, offset, hash_, size, _ = max(fields for fields, part in pointers if checksum(part) == fields[4])
+
+        commit = self._block((offset, size, hash_))
+        assert commit.varint() == 0
+        self.fingerprint, self.previous_fingerprint = hash_, commit.unsigned(8)
+        schema = self._block(commit.ref())
+        self.metadata = schema.inner().metadata()
+        self.types = {schema.string().decode(): schema.inner().type() for _ in range(schema.varint())}
+        self._directories = {name: [] for name in self.types}
+        self.rows = self._entries(commit)
+
+    def column(self, name):
+        values = []
+        for ref in self._directories[name]:
+            directory = self._block(ref)
+            self._next_piece = directory.varint()
+            values += self._node(directory, self.types[name])
+            directory.end()
+        assert len(values) == self.rows
+        return values
+
+    def _block(self, ref):
+        offset, size, hash_ = ref
+        assert xxhash.xxh3_64_intdigest(self.data[offset : offset + size]) == hash_
+        return Stream(self.data[offset : offset + size], self.tags)
+
+    def _entries(self, stream):
+        """Collects the directories under some entries, and returns their rows."""
+        total = 0
+        for _ in range(stream.varint()):
+            height, rows, block = stream.unsigned(), stream.varint(), self._block(stream.ref())
+            self.height = max(self.height, height)
+            total += rows
+            if height > 0:
+                assert self._entries(block) == rows
+                continue
+            assert block.varint() == len(self.types)
+            for directories in self._directories.values():
+                if block.varint() == 0:
+                    directories.append(block.ref())
+                else:
+                    self.spanned_segments += 1
+            block.end()
+        stream.end()
+        return total
+
+    def _node(self, stream, type_):
+        layout, _, rows, shift = stream.unsigned(), stream.varint(), stream.varint(), stream.unsigned()
+        if type_.kind == CATEGORICAL:
+            type_ = replace(type_, parameters={"codes": stream.unsigned()})
+        sizes = [min(2**shift, rows - first) for first in range(0, rows, 2**shift)]
+        pages = [(n, stream.varint(), stream.varint() if type_.shape in ("bytes", "list") else 0) for n in sizes]
+        statistics = stream.inner()
+        values = (self._plain, self._encoded)[layout](stream, type_, pages)
+        check_statistics(statistics, type_, cut(values, sizes))
+
+        children = [self._node(stream, child) for _, child in type_.children]
+        if type_.kind == CATEGORICAL:
+            return [None if code is None else children[0][int.from_bytes(code, "little")] for code in values]
+        if type_.shape == "list":
+            nested = cut(children[0], [length or 0 for length in values])
+        elif type_.kind == FIXED_LIST:
+            nested = cut(children[0], [type_.parameters["size"]] * rows)
+        elif type_.shape == "parent":
+            nested = [tuple(child[row] for child in children) for row in range(rows)]
+        else:
+            return values
+        return [None if value is None else item for value, item in zip(values, nested, strict=True)]
+
+    def _encoded(self, stream, type_, pages):
+        dictionary, primer = self._piece(stream).dictionary(type_)
+        self.primers += len(primer) > 0
+        return [value for page in pages for value in self._piece(stream).page(type_, *page, dictionary, primer)]
+
+    def _piece(self, stream):
+        size = stream.varint()
+        piece = self.data[self._next_piece : self._next_piece + size]
+        self._next_piece += size
+        assert size == 0 or checksum(piece) == stream.unsigned(4)
+        return Stream(piece, self.tags)
+
+    def _plain(self, stream, type_, pages):
+        self.tags.add(65)
+        rows, nulls, items = (sum(page[i] for page in pages) for i in range(3))
+        if type_.shape == "null":
+            return [None] * rows
+        valid = unpack(self._array(stream, (rows + 7) // 8), rows, 1) if nulls else [1] * rows
+        if type_.shape in ("bytes", "list"):
+            width = 8 if type_.kind in LARGE or items >= 2**31 else 4
+            offsets = unpack(self._array(stream, (rows + 1) * width), rows + 1, 8 * width)
+            lengths = [end - start for start, end in pairwise(offsets)]
+            values = lengths if type_.shape == "list" else cut(self._array(stream, items), lengths)
+        else:
+            values = cut(self._array(stream, rows * type_.width), [type_.width] * rows)
+        return [value if bit else None for bit, value in zip(valid, values, strict=True)]
+
+    def _array(self, stream, size):
+        if size == 0:
+            return b""
+        offset = stream.varint()
+        assert offset % 16 == 0
+        array = self.data[offset : offset + size]
+        checksums = b"".join(checksum(array[at : at + 4096]).to_bytes(4, "little") for at in range(0, size, 4096))
+        assert self.data.startswith(checksums, offset + size)
+        assert checksum(checksums) == stream.unsigned(4)
+        return array
