@@ -49,14 +49,15 @@ Cascade AfterStride(Cascade cascade) { return {false, false, cascade.deltas, cas
 template <class T>
 Choice Choose(std::span<const T> values, Cascade cascade, std::optional<Runs<T>>& runs) {
   if (values.size() < Sample<T>::kLength) return {EstimateTree(values)};
-  if (cascade.runs) runs.emplace(values);
-  const float changes = runs ? float(runs->count()) / float(values.size()) : 1;
-  if (runs && runs->count() == 1) return {0};
-  if (changes < 1.0F / 32) return {.bits = runs->Estimate(AfterRuns(cascade)), .runs = true};
+  if (!cascade.runs) return ChooseOnSample(values, cascade);
+  Runs<T>& found = runs.emplace(values);
+  const float changes = float(found.count()) / float(values.size());
+  if (found.count() == 1) return {0};
+  if (changes < 1.0F / 32) return {.bits = found.Estimate(AfterRuns(cascade)), .runs = true};
 
   const Choice other = ChooseOnSample(values, cascade);
   if (changes > (other.deltas > 0 ? 0.6F : 0.75F)) return other;
-  const float bits = runs->Estimate(AfterRuns(cascade));
+  const float bits = found.Estimate(AfterRuns(cascade));
   // Runs are another way to write the zeros among differences, and a faster one once they are long.
   const bool wins = other.deltas == 1 ? changes < 0.25F || bits < other.bits * 0.85F : bits < other.bits * 0.88F;
   return wins ? Choice{.bits = bits, .runs = true} : other;
@@ -75,7 +76,7 @@ void EncodeIntegers(std::span<const T> values, Cascade cascade, PageWriter& out)
   if (!cascade.runs && !cascade.stride && cascade.deltas == 0) return EncodeTree(values, cascade, out);
   std::optional<Runs<T>> runs;
   const Choice choice = Choose(values, cascade, runs);
-  if (choice.runs) return runs->Encode(AfterRuns(cascade), out);
+  if (runs && choice.runs) return runs->Encode(AfterRuns(cascade), out);
   runs.reset();
   if (choice.stride > 1) return EncodeStride(values, T(choice.stride), AfterStride(cascade), out);
   EncodeDeltas(values, choice.deltas, cascade, out);

@@ -34,7 +34,7 @@ int PlacesOf(double magnitude, NumberType type) {
   const double limit = type.width == 4 ? 0x1p22 : 0x1p49;
   if (magnitude >= limit) return magnitude < kScaledLimit && magnitude == std::floor(magnitude) ? 0 : kNotDecimal;
   int places = std::min(int(float(std::ilogb(limit) - std::ilogb(magnitude) - 1) * 0.30103F), kMostPlaces);
-  auto digits = uint64_t(magnitude * kPowersOfTen[places] + 0.5);
+  auto digits = uint64_t(std::llrint(magnitude * kPowersOfTen[places]));
   for (; places > 0 && digits % 10 == 0; --places) digits /= 10;
   const int64_t error = std::abs(KeyOf(double(digits) / kPowersOfTen[places], type) - KeyOf(magnitude, type));
   return error == 0 || (error <= kNear && double(digits) < limit / 512) ? places : kNotDecimal;
