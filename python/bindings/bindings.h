@@ -22,6 +22,12 @@ using namespace nb::literals;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using PyMetadata = std::vector<std::pair<nb::bytes, nb::bytes>>;
 
+template <class Work>
+auto Unlocked(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
 struct PyField {
   FieldPtr field;
 };
@@ -62,6 +68,7 @@ void BindBytes(nb::module_& module);
 void BindField(nb::module_& module);
 void BindArray(nb::module_& module);
 void BindObjects(nb::class_<Array>& array);
+void BindFilter(nb::module_& module);
 void BindTable(nb::module_& module);
 void BindWriter(nb::module_& module);
 

@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
   BindBytes(module);
   BindField(module);
   BindArray(module);
+  BindFilter(module);
   BindTable(module);
   BindWriter(module);
   module.def("set_threads", SetThreads, "count"_a);

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "colonnade/arrow/export.h"
 #include "colonnade/io/local_file.h"
+#include "colonnade/table/batches.h"
 #include "colonnade/table/inspect.h"
 
 namespace colonnade::python {
@@ -32,11 +33,7 @@ nb::list Names(const Table& table) {
 }
 
 nb::list DescribeColumns(const Table& table) {
-  std::vector<ColumnInfo> columns;
-  {
-    const nb::gil_scoped_release released;
-    columns = Describe(table);
-  }
+  const std::vector<ColumnInfo> columns = Unlocked([&] { return Describe(table); });
   nb::list described;
   for (const ColumnInfo& column : columns) {
     nb::dict info;
@@ -54,9 +51,29 @@ nb::list DescribeColumns(const Table& table) {
 
 FieldPtr ArrowField(const Table& table, bool column) { return column ? table.field(0) : table.RowField(); }
 
-nb::capsule ArrowStream(const Table& table, bool column) {
-  auto next = [batches = table.Batches(), column]() -> std::optional<Array> {
-    std::optional<Array> batch = batches();
+// A range, or a buffer of int64.
+nb::object RowNumbers(const Table& table) {
+  const Rows rows = Unlocked([&] { return table.selection(); });
+  if (!rows.is_range()) return nb::cast(rows.AsList());
+  const auto first = int64_t(rows.size() > 0 ? rows[0] : 0);
+  return nb::handle(reinterpret_cast<PyObject*>(&PyRange_Type))(first, first + int64_t(rows.size()) * rows.step(),
+                                                                rows.step());
+}
+
+Table TakeRows(const Table& table, nb::handle indices) {
+  const Buffer list = Borrow(indices, sizeof(int64_t));
+  return Unlocked([&] { return table.Take({list.data<int64_t>(), list.size() / sizeof(int64_t)}); });
+}
+
+Table MaskRows(const Table& table, nb::handle keep) {
+  const Buffer mask = Borrow(keep);
+  return Unlocked([&] { return table.Mask(mask.bytes()); });
+}
+
+nb::capsule ArrowStream(const Table& table, bool column, bool whole) {
+  auto next = [batches = Batches(table, whole ? UINT64_MAX : Batches::kUsualBytes),
+               column]() mutable -> std::optional<Array> {
+    std::optional<Array> batch = batches.Next();
     return batch && column ? batch->children[0] : batch;
   };
   return MakeCapsule<ArrowArrayStream>(
@@ -69,7 +86,7 @@ void BindTable(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def_static("open", Open, "path"_a, "verify"_a = true, "commit"_a = nb::none())
       .def_prop_ro("commit", CommitOf)
-      .def_prop_ro("num_rows", &Table::rows)
+      .def_prop_ro("num_rows", [](const Table& self) { return Unlocked([&] { return self.rows(); }); })
       .def_prop_ro("num_columns", &Table::columns)
       .def_prop_ro("num_segments", [](const Table& self) { return self.snapshot().segments(); })
       .def_prop_ro("file_bytes", [](const Table& self) { return self.snapshot().source().size(); })
@@ -81,6 +98,14 @@ void BindTable(nb::module_& module) {
       .def(
           "select", [](const Table& self, const std::vector<size_t>& indices) { return self.Select(indices); },
           "indices"_a)
+      .def("all_columns", &Table::AllColumns)
+      .def("slice", &Table::Slice, "first"_a, "count"_a, "step"_a = 1, WithoutGil())
+      .def("take", TakeRows, "indices"_a)
+      .def("mask", MaskRows, "keep"_a)
+      .def("where", &Table::Where, "filter"_a)
+      .def("row_numbers", RowNumbers)
+      .def("rows_within", &Table::RowsWithin, "first"_a, "bytes"_a, WithoutGil())
+      .def("read_rows", &Table::ReadRows, WithoutGil())
       .def("read", &Table::Read, "copy"_a = false, WithoutGil())
       .def("describe", DescribeColumns)
       .def("verify", Verify, WithoutGil())
@@ -90,7 +115,7 @@ void BindTable(nb::module_& module) {
             return MakeCapsule<ArrowSchema>([&](ArrowSchema* out) { ExportField(*ArrowField(self, column), out); });
           },
           "column"_a = false)
-      .def("arrow_stream", ArrowStream, "column"_a = false);
+      .def("arrow_stream", ArrowStream, "column"_a = false, "whole"_a = false);
 }
 
 }  // namespace colonnade::python

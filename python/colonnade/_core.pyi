@@ -161,6 +161,31 @@ class Writer:
     def close(self) -> None:
         """Discards what was not committed; with no commit, no file is left. Destruction does the same."""
 
+@final
+class Filter:
+    """A condition on rows, as in SQL: a test of a null is neither true nor false, also when negated.
+
+    `column` is a place among the table's `all_columns()`. `field` is that column's, or a categorical's child, and values
+    have its layout. Floats compare as IEEE says. Text, bytes and decimals have their natural order."""
+
+    @staticmethod
+    def between(
+        column: int, field: Field, low: Array | None, low_open: bool, high: Array | None, high_open: bool
+    ) -> Filter:
+        """Each end is an array of one value, or None for no limit. An open end is not itself included."""
+    @staticmethod
+    def among(column: int, field: Field, values: Array) -> Filter:
+        """Nulls and NaNs among the values match nothing. With no values, it is false for all that is not null."""
+    @staticmethod
+    def is_nan(column: int, field: Field) -> Filter: ...
+    @staticmethod
+    def is_null(column: int) -> Filter: ...
+    @staticmethod
+    def all_of(parts: Sequence[Filter]) -> Filter: ...
+    @staticmethod
+    def any_of(parts: Sequence[Filter]) -> Filter: ...
+    def negated(self) -> Filter: ...
+
 class ColumnInfo(TypedDict):
     field: Field
     nulls: int
@@ -172,7 +197,7 @@ class ColumnInfo(TypedDict):
 
 @final
 class Table:
-    """An immutable, thread-safe view of one commit of a file."""
+    """An immutable, thread-safe view of some rows and columns of one commit of a file."""
 
     @staticmethod
     def open(path: bytes, verify: bool = True, commit: bytes | None = None) -> Table:
@@ -194,13 +219,30 @@ class Table:
         """Raises ColumnNotFoundError."""
     def field(self, index: int) -> Field: ...
     def select(self, indices: Sequence[int]) -> Table: ...
+    def all_columns(self) -> Table:
+        """The same rows of every stored column."""
+    def slice(self, first: int, count: int, step: int = 1) -> Table: ...
+    def take(self, indices: Buffer) -> Table:
+        """Contiguous int64, which are copied. Negative ones count from the end. Raises RowIndexError."""
+    def mask(self, keep: Buffer) -> Table:
+        """A byte per row. Raises RowIndexError for another length."""
+    def where(self, filter: Filter) -> Table:
+        """Evaluated once, when the rows or their number are first needed."""
+    def row_numbers(self) -> range | Bytes:
+        """The stored rows that this view holds, as a range or as int64."""
+    def rows_within(self, first: int, bytes: int) -> int:
+        """How many rows from `first` on take about `bytes` in Arrow's layout; at least one, if there is any."""
+    def read_rows(self) -> Array:
+        """All columns as the members of one struct, whose field has the table's metadata."""
     def read(self, copy: bool = False) -> list[Array]:
-        """Every column, each as one array. Without `copy`, an uncompressed column in one piece is a view."""
+        """Every column, each as one array. Without `copy`, a stretch of an uncompressed column in one piece is a view."""
     def describe(self) -> list[ColumnInfo]: ...
     def verify(self) -> None: ...
     def arrow_schema(self, column: bool = False) -> object: ...
-    def arrow_stream(self, column: bool = False) -> object:
-        """A PyCapsule of record batches or, with `column`, of the arrays of the only column."""
+    def arrow_stream(self, column: bool = False, whole: bool = False) -> object:
+        """A PyCapsule of record batches or, with `column`, of the arrays of the only column.
+
+        A batch has about 32 MiB or, with `whole`, all the rows that Arrow's offsets allow."""
 
 def set_threads(count: int) -> None:
     """Zero restores the default: COLONNADE_THREADS, or the cores this process may use."""

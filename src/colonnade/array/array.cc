@@ -89,6 +89,24 @@ void AllocateOffsets(Array& array, uint64_t item_count) {
   array.WithOffsets([](auto* offsets) { offsets[0] = 0; });
 }
 
+void AllocateOwnBuffers(Array& array, bool has_nulls, uint64_t item_count) {
+  const Field& field = *array.field;
+  if (has_nulls && field.shape() != Shape::kNull) array.validity = Buffer::Zeroed(BitmapBytes(array.length));
+  if (field.has_offsets()) AllocateOffsets(array, item_count);
+  array.values =
+      field.shape() == Shape::kBytes ? Buffer::Allocate(item_count) : Buffer::Allocate(array.length, field.width());
+}
+
+void CopyOwnBuffers(const Array& from, const Array& to, size_t row, uint64_t item) {
+  if (!to.validity.empty()) from.CopyValidityTo(to.validity.mutable_data(), row);
+  const size_t width = to.field->width();
+  if (!to.field->has_offsets())
+    return CopyBytes(to.values.mutable_data() + row * width, from.values.data(), from.length * width);
+  CopyEnds(from, item, to.offset_width, to.offsets.mutable_data() + (row + 1) * to.offset_width);
+  if (to.shape() == Shape::kBytes)
+    CopyBytes(to.values.mutable_data() + item, from.values.data() + from.Offset(0), from.item_count());
+}
+
 void CopyEnds(const Array& from, uint64_t start, size_t width, uint8_t* ends) {
   from.WithOffsets([&]<class T>(const T* offsets) {
     Simd().of<T>().emit_integers(offsets + 1, from.length, {start - offsets[0], 1}, width, ends);

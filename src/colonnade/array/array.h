@@ -66,6 +66,11 @@ Array Nulls(const FieldPtr& field, size_t length);
 // Allocates `array.offsets` for `item_count` items, as narrow as the kind allows, and sets the first to zero.
 void AllocateOffsets(Array& array, uint64_t item_count);
 
+// Allocates the validity, zeroed, the offsets and the values of an array whose field and length are set.
+void AllocateOwnBuffers(Array& array, bool has_nulls, uint64_t item_count);
+// Copies those of `from` into them, from row `row` and item `item`. Threads may fill different rows at once.
+void CopyOwnBuffers(const Array& from, const Array& to, size_t row, uint64_t item);
+
 // Writes the ends of the rows of `from`, moved so that it starts at `start`, as integers of `width` bytes.
 void CopyEnds(const Array& from, uint64_t start, size_t width, uint8_t* ends);
 

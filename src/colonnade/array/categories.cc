@@ -155,11 +155,21 @@ std::vector<Array> UnifyCategories(const FieldPtr& field, std::span<const Array>
   return unified;
 }
 
+bool HasCategories(const Field& field) {
+  return field.shape() == Shape::kCategorical ||
+         std::ranges::any_of(field.children, [](const FieldPtr& child) { return HasCategories(*child); });
+}
+
+bool TracksCategories(const Field& field) {
+  if (field.shape() == Shape::kCategorical) return field.ordered || field.width() < 4;
+  return std::ranges::any_of(field.children, [](const FieldPtr& child) { return TracksCategories(*child); });
+}
+
 void AdoptChildFields(Array& array) {
   if (std::ranges::equal(array.field->children, array.children, {}, {}, &Array::field)) return;
   Field field = *array.field;
   std::ranges::transform(array.children, field.children.begin(), &Array::field);
-  array.field = MakeField(std::move(field));
+  array.field = std::make_shared<const Field>(std::move(field));
 }
 
 }  // namespace colonnade

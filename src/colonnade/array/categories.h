@@ -11,6 +11,10 @@ namespace colonnade {
 // Ordered categories keep every piece's order, or the call throws. The codes are those of `field`, or wider.
 std::vector<Array> UnifyCategories(const FieldPtr& field, std::span<const Array> pieces);
 
+bool HasCategories(const Field& field);
+// Whether earlier categories decide the order or the width of later codes, so that a writer carries them along.
+bool TracksCategories(const Field& field);
+
 // Updates the field of a nested array whose children may have had their codes widened.
 void AdoptChildFields(Array& array);
 

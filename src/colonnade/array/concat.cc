@@ -13,24 +13,13 @@ void ConcatOwnBuffers(std::span<const Array> pieces, Array& whole) {
     whole.null_count += piece.null_count;
     if (field.has_offsets()) items += piece.item_count();
   }
-  if (whole.null_count > 0 && field.shape() != Shape::kNull) whole.validity = Buffer::Zeroed(BitmapBytes(whole.length));
-  if (field.has_offsets()) AllocateOffsets(whole, items);
-  const bool bytes = field.shape() == Shape::kBytes;
-  whole.values = bytes ? Buffer::Allocate(items) : Buffer::Allocate(whole.length, field.width());
-
-  uint8_t* values = whole.values.mutable_data();
+  AllocateOwnBuffers(whole, whole.null_count > 0, items);
   size_t row = 0;
   uint64_t item = 0;
   for (const Array& piece : pieces) {
-    if (!whole.validity.empty()) piece.CopyValidityTo(whole.validity.mutable_data(), row);
-    if (field.has_offsets()) {
-      CopyEnds(piece, item, whole.offset_width, whole.offsets.mutable_data() + (row + 1) * whole.offset_width);
-      if (bytes) CopyBytes(values + item, piece.values.data() + piece.Offset(0), piece.item_count());
-      item += piece.item_count();
-    } else {
-      CopyBytes(values + row * field.width(), piece.values.data(), piece.length * field.width());
-    }
+    CopyOwnBuffers(piece, whole, row, item);
     row += piece.length;
+    if (field.has_offsets()) item += piece.item_count();
   }
 }
 

@@ -75,4 +75,28 @@ Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
   return dictionary;
 }
 
+Array TextOf(const Dictionary& dictionary, const FieldPtr& field, std::span<const uint32_t> codes) {
+  const auto* entries = dictionary.entries.data<TextEntry>();
+  uint64_t total = 0;
+  for (const uint32_t code : codes) total += entries[code].size;
+  Array text{.field = field, .length = codes.size()};
+  AllocateOwnBuffers(text, false, total);
+  Simd().emit_text(codes.data(), codes.size(), entries, dictionary.longest, dictionary.values.data(),
+                   {text.values.mutable_data(), total}, 0, text.offset_width,
+                   text.offsets.mutable_data() + text.offset_width);
+  return text;
+}
+
+Array EntriesOf(const Dictionary& dictionary, const FieldPtr& field) {
+  Array text{.field = field,
+             .length = dictionary.size,
+             .offset_width = 4,
+             .offsets = Buffer::Allocate(dictionary.size + 1, 4),
+             .values = dictionary.values};
+  for (size_t code = 0; code < dictionary.size; ++code)
+    text.offsets.mutable_data<uint32_t>()[code] = dictionary.entries.data<TextEntry>()[code].start;
+  text.offsets.mutable_data<uint32_t>()[dictionary.size] = uint32_t(dictionary.values.size());
+  return text;
+}
+
 }  // namespace colonnade

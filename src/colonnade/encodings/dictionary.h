@@ -17,4 +17,8 @@ void EncodePrimer(const Primer& primer, PageWriter& out);
 
 Dictionary DecodeDictionary(Bytes bytes, const Field& field);
 
+// The text that some codes stand for, and all of a text dictionary's entries.
+Array TextOf(const Dictionary& dictionary, const FieldPtr& field, std::span<const uint32_t> codes);
+Array EntriesOf(const Dictionary& dictionary, const FieldPtr& field);
+
 }  // namespace colonnade

@@ -36,12 +36,15 @@ class PageDecoder {
         dictionary_(dictionary),
         target_(target) {}
 
+  bool DecodeOnlyCodes(uint32_t* codes) {
+    DecodeValidity();
+    if (dense_ == 0 || in_.Tag() != Encoding::kDictionary) return false;
+    DecodeTextCodes(codes);
+    return true;
+  }
+
   void Decode() {
-    if (shape_.nulls > 0 && dense_ > 0) {
-      const DecodedBitmap validity(in_, shape_.rows);
-      Require(validity.ones() == dense_, "a page has the wrong number of nulls");
-      std::memcpy(target_.validity, validity.bits(), BitmapBytes(shape_.rows));
-    }
+    DecodeValidity();
     if (field_.has_offsets()) {
       DecodeItems();
     } else if (field_.shape() == Shape::kWide) {
@@ -53,6 +56,13 @@ class PageDecoder {
   }
 
  private:
+  void DecodeValidity() {
+    if (shape_.nulls == 0 || dense_ == 0) return;
+    const DecodedBitmap validity(in_, shape_.rows);
+    Require(validity.ones() == dense_, "a page has the wrong number of nulls");
+    std::memcpy(target_.validity, validity.bits(), BitmapBytes(shape_.rows));
+  }
+
   // Fills `out` with what `decode_dense` gives for the rows that have a value, and with `filler` for the rest.
   template <class DecodeDense>
   void WithNulls(size_t width, uint64_t filler, void* out, const DecodeDense& decode_dense) {
@@ -118,12 +128,16 @@ class PageDecoder {
       DecodeBlob(in_, in_.Tag(), dictionary_ ? dictionary_->primer.bytes() : Bytes(), {target_.values, shape_.items});
   }
 
-  void DecodeCodedText() {
-    const Scratch<uint32_t> codes(shape_.rows);
-    WithNulls(4, dictionary_ ? dictionary_->size : 0, codes.data(), [&](void* out) {
+  void DecodeTextCodes(uint32_t* codes) {
+    WithNulls(4, dictionary_ ? dictionary_->size : 0, codes, [&](void* out) {
       DecodeCodes(
           [&]<class T>(const T* lanes, Affine map) { Simd().of<T>().emit_integers(lanes, dense_, map, 4, out); });
     });
+  }
+
+  void DecodeCodedText() {
+    const Scratch<uint32_t> codes(shape_.rows);
+    DecodeTextCodes(codes.data());
     Require(Simd().emit_text(codes.data(), shape_.rows, dictionary_->entries.data<TextEntry>(), dictionary_->longest,
                              dictionary_->values.data(), {target_.values, shape_.items}, target_.start,
                              target_.end_width, target_.ends),
@@ -159,6 +173,11 @@ void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out) {
   if (rows.null_count == rows.length) return;
   out.Tag(Encoding::kDictionary);
   EncodeFrame(codes, out);
+}
+
+bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const Dictionary& dictionary, uint8_t* validity,
+                     uint32_t* codes) {
+  return PageDecoder(page, field, shape, &dictionary, {.validity = validity}).DecodeOnlyCodes(codes);
 }
 
 void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,

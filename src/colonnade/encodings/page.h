@@ -43,4 +43,9 @@ void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out);
 void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,
                 const PageTarget& target);
 
+// If a page of text is coded, writes its validity as DecodePage does, and a code per row: a null gets the dictionary's
+// size. `codes`: slack.
+bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const Dictionary& dictionary, uint8_t* validity,
+                     uint32_t* codes);
+
 }  // namespace colonnade

@@ -89,8 +89,31 @@ class EncodedNode final : public Node {
   }
 
   void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override {
-    const PageShape shape = {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0};
-    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, target);
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, ShapeOf(page), dictionary, target);
+  }
+
+  bool DecodeCodes(size_t page, const Dictionary& dictionary, Array& rows, uint32_t* codes) const override {
+    const PageShape shape = ShapeOf(page);
+    const Buffer validity = shape.nulls > 0 ? Buffer::Zeroed(BitmapBytes(shape.rows)) : Buffer();
+    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, validity.mutable_data(), codes))
+      return false;
+    if (shape.nulls > 0) rows.SetValidity(validity);
+    return true;
+  }
+
+  // Coded text is picked while it is still codes.
+  Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const override {
+    Array rows{.field = field, .length = table.RowsOf(page)};
+    const Scratch<uint32_t> codes(rows.length);
+    if (field->shape() != Shape::kBytes || !dictionary || dictionary->size == 0 ||
+        !DecodeCodes(page, *dictionary, rows, codes.data())) {
+      return Node::Pick(page, dictionary, picks);
+    }
+    const Scratch<uint32_t> picked(picks.size());
+    Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), codes.data(), sizeof(uint32_t), picked.data());
+    Array text = TextOf(*dictionary, field, {picked.data(), picks.size()});
+    TakeValidity(rows, picks, text);
+    return text;
   }
 
   uint64_t stored_bytes() const override { return pieces_.back().offset + pieces_.back().size - pieces_[0].offset; }
@@ -102,6 +125,10 @@ class EncodedNode final : public Node {
     uint32_t checksum = 0;
     mutable std::atomic<bool> verified = false;
   };
+
+  PageShape ShapeOf(size_t page) const {
+    return {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0};
+  }
 
   Buffer Read(const Piece& piece) const {
     Buffer bytes = source_.bytes->Read(piece.offset, piece.size);

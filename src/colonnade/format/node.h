@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "colonnade/array/array.h"
+#include "colonnade/array/take.h"
 #include "colonnade/base/lazy.h"
 #include "colonnade/encodings/page.h"
 #include "colonnade/format/statistics.h"
@@ -47,8 +48,28 @@ class Node {
   virtual std::shared_ptr<const Dictionary> LoadDictionary() const { return nullptr; }
   virtual void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const = 0;
 
-  // The rows as they lie in the file, without children, if they lie there as an array.
+  // Decodes a page into `out`, from its row `row` and its byte or child row `item`.
+  void DecodeInto(size_t page, const Dictionary* dictionary, const Array& out, size_t row, uint64_t item) const;
+  // These give arrays without children. `picks` ascend; a list cannot be picked from.
+  Array ReadPage(size_t page, const Dictionary* dictionary) const;
+  virtual Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const;
+  // Picks rows of a fixed width into `out`, from its row `row`.
+  virtual void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const;
+
+  // If a page of text is coded, sets the validity of `rows`, and writes a code per row: a null gets the dictionary's
+  // size. `codes`: slack.
+  virtual bool DecodeCodes(size_t /*page*/, const Dictionary& /*dictionary*/, Array& /*rows*/,
+                           uint32_t* /*codes*/) const {
+    return false;
+  }
+
+  // The rows as they lie in the file, if they lie there as an array. A list's offsets count from its child's start.
   virtual std::optional<Array> View(uint64_t /*first*/, uint64_t /*count*/) const { return std::nullopt; }
+  // Whether a view takes no time however long it is.
+  virtual bool IsViewFree() const { return false; }
+
+  // About the memory that rows [first, end) take, children included.
+  uint64_t PlainBytes(uint64_t first, uint64_t end) const;
 
   // Checks what no read relies on.
   virtual void CheckRest() const {}

@@ -146,6 +146,7 @@ class PlainNode final : public Node {
  public:
   PlainNode(const NodeSource& source, FieldPtr stored_field, PageTable pages, ByteReader& locations)
       : Node(std::move(stored_field), std::move(pages)),
+        verifies_(source.verify),
         sizes_(*field, table),
         validity_(source, sizes_.validity, locations),
         offsets_(source, sizes_.offsets, locations),
@@ -158,9 +159,41 @@ class PlainNode final : public Node {
     Require(rows.null_count == table.nulls[page], "a page has the wrong number of nulls");
     CopyBytes(target.validity, rows.validity.data(), rows.validity.size());
     if (!field->has_offsets()) return CopyBytes(target.values, rows.values.data(), rows.values.size());
-    Require(rows.item_count() == table.ItemsOf(page), "a page has the wrong size");
+    Require(rows.item_count() == table.ItemsOf(page) &&
+                (rows.shape() == Shape::kBytes || rows.Offset(0) == table.starts[page]),
+            "a page has the wrong size");
     CopyEnds(rows, target.start, target.end_width, target.ends);
     if (rows.shape() == Shape::kBytes) CopyBytes(target.values, rows.values.data(), rows.item_count());
+  }
+
+  bool IsViewFree() const override { return !verifies_ && field->shape() == Shape::kNumber && sizes_.validity == 0; }
+
+  // Rows that lie far apart are read one by one, so that only their own blocks are touched and verified.
+  Array Pick(size_t page, const Dictionary* /*dictionary*/, Picks picks) const override {
+    const uint64_t first = table.FirstRow(page);
+    if (AreDense(picks)) return TakeOwnBuffers(Rows(first, picks.back() + 1), picks);
+    std::vector<Array> rows;
+    rows.reserve(picks.size());
+    Array picked{.field = field, .length = picks.size()};
+    uint64_t items = 0;
+    for (const uint16_t pick : picks) {
+      picked.null_count += rows.emplace_back(Rows(first + pick, 1)).null_count;
+      items += rows.back().values.size();
+    }
+    AllocateOwnBuffers(picked, picked.null_count > 0, items);
+    items = 0;
+    for (size_t i = 0; i < rows.size(); items += rows[i++].values.size()) CopyOwnBuffers(rows[i], picked, i, items);
+    return picked;
+  }
+
+  void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const override {
+    if (!field->has_keys() || table.nulls[page] > 0 || !AreDense(picks))
+      return Node::PickInto(page, dictionary, picks, out, row);
+    const size_t width = field->width();
+    const Buffer values = values_.Read(table.FirstRow(page) * width, (picks.back() + 1) * width);
+    Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), values.data(), width,
+                                       out.values.mutable_data() + row * width);
+    if (!out.validity.empty()) CopyBits(nullptr, 0, picks.size(), out.validity.mutable_data(), row);
   }
 
   void CheckRest() const override {
@@ -171,6 +204,10 @@ class PlainNode final : public Node {
   }
 
  private:
+  bool AreDense(Picks picks) const {
+    return picks.size() * 256 > picks.back() || (!verifies_ && !field->has_offsets());
+  }
+
   Array Rows(uint64_t first, uint64_t count) const {
     if (field->shape() == Shape::kNull) return Nulls(field, count);
     Array rows{.field = field, .length = count};
@@ -191,6 +228,7 @@ class PlainNode final : public Node {
     return rows;
   }
 
+  bool verifies_;
   Sizes sizes_;
   Region validity_;
   Region offsets_;

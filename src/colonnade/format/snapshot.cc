@@ -69,9 +69,9 @@ Snapshot::Chunk Snapshot::ChunkAt(uint64_t row, size_t column) const {
   return chunk;
 }
 
-uint64_t Snapshot::SegmentEnd(uint64_t row) const {
+std::pair<uint64_t, uint64_t> Snapshot::SegmentAt(uint64_t row) const {
   const Branch& leaf = LeafAt(row);
-  return leaf.first_row + leaf.entry.rows;
+  return {leaf.first_row, leaf.first_row + leaf.entry.rows};
 }
 
 }  // namespace colonnade

@@ -34,8 +34,8 @@ class Snapshot {
   };
   // The chunk that holds `row`. A table without rows may still have a segment, for its categories: that is row zero.
   Chunk ChunkAt(uint64_t row, size_t column) const;
-  // The row after the segment that holds `row`.
-  uint64_t SegmentEnd(uint64_t row) const;
+  // The first row of the segment that holds `row`, and the row after it.
+  std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const;
 
  private:
   struct Segment {

@@ -6,6 +6,14 @@ size_t CountBits(const uint8_t* bits, size_t count) {
   return ones + std::popcount(LoadWord(bits, count / 64 * 64, count));
 }
 
+size_t FindSetBit(const uint64_t* words, size_t rank) {
+  size_t index = 0;
+  for (; rank >= size_t(std::popcount(words[index])); ++index) rank -= std::popcount(words[index]);
+  uint64_t word = words[index];
+  for (; rank > 0; --rank) word &= word - 1;
+  return 64 * index + std::countr_zero(word);
+}
+
 void BitsToBytes(const uint8_t* bits, size_t count, bool invert, uint8_t* out) {
   const hn::CappedTag<uint8_t, 64> d;
   for (size_t first = 0; first < count; first += 64) {

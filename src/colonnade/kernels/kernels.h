@@ -80,6 +80,8 @@ struct Kernels {
   int64_t target;  // Highway's number for the instruction set
 
   size_t (*count_bits)(const uint8_t* bits, size_t count);
+  // The position of the set bit that has `rank` others before it, which must exist.
+  size_t (*find_set_bit)(const uint64_t* words, size_t rank);
   // Between a bitmap and one byte per bit, negated if `invert`. Any byte but zero is true. `out`: slack.
   void (*bits_to_bytes)(const uint8_t* bits, size_t count, bool invert, uint8_t* out);
   void (*bytes_to_bits)(const uint8_t* bytes, size_t count, bool invert, uint8_t* out);
@@ -96,6 +98,10 @@ struct Kernels {
   void (*extract_bits)(const uint16_t* in, size_t count, int bit, uint8_t* bits);
   // Sets the bits that differ from the one before, with a zero before the first. `out`: slack.
   void (*mark_flips)(const uint8_t* bits, size_t count, uint8_t* out);
+  // Sets the bit of each key that has an odd number of `edges` at or below it, or with `invert` an even number. Slack.
+  void (*mark_inside)(const int64_t* keys, size_t count, std::span<const int64_t> edges, bool invert, uint8_t* bits);
+  // Writes the position of each bit that equals `value`, and returns how many. `out`: a place per bit, and slack.
+  size_t (*to_positions)(const uint8_t* bits, size_t count, bool value, uint16_t* out);
   // For each bit that equals `value`, how many others precede it since the last. `out`: a place per bit, and slack.
   void (*to_gaps)(const uint8_t* bits, size_t count, bool value, uint16_t* out);
   // Sets those bits in zeroed words. Returns the position after the last, and stops at one that is `limit` or more.

@@ -158,6 +158,28 @@ HWY_INLINE void StoreTests(D d, size_t count, uint8_t* bits, const Test& test) {
   }
 }
 
+void MarkInside(const int64_t* keys, size_t count, std::span<const int64_t> edges, bool invert, uint8_t* bits) {
+  const hn::ScalableTag<int64_t> d;
+  const auto first = hn::FirstN(d, invert != (edges.size() % 2 == 1) ? hn::Lanes(d) : 0);
+  StoreTests(d, count, bits, [&](size_t i) HWY_ATTR {
+    auto inside = first;
+    for (const int64_t edge : edges) inside = hn::Xor(inside, hn::Lt(hn::LoadU(d, keys + i), hn::Set(d, edge)));
+    return inside;
+  });
+}
+
+size_t ToPositions(const uint8_t* bits, size_t count, bool value, uint16_t* out) {
+  using S = Shuffler<uint16_t>;
+  size_t found = 0;
+  const auto lanes = hn::Iota(S::d, 0);
+  ForEachVector<S::kLanes>(bits, count, [&](size_t first, uint64_t mask) HWY_ATTR {
+    if (!value) mask ^= LowBits(std::min(S::kLanes, count - first));
+    hn::StoreU(S::Keep(mask, hn::Add(lanes, hn::Set(S::d, uint16_t(first)))), S::d, out + found);
+    found += std::popcount(mask);
+  });
+  return found;
+}
+
 void ExtractBits(const uint16_t* in, size_t count, int bit, uint8_t* bits) {
   const hn::ScalableTag<uint16_t> d;
   const auto wanted = hn::Set(d, uint16_t(1 << bit));

@@ -68,17 +68,10 @@ void MarkFlips(const uint8_t* bits, size_t count, uint8_t* out) {
 }
 
 void ToGaps(const uint8_t* bits, size_t count, bool value, uint16_t* HWY_RESTRICT out) {
-  using S = Shuffler<uint16_t>;
   const Scratch<uint16_t> memory(count + 1);
   uint16_t* HWY_RESTRICT positions = memory.data();
   positions[0] = UINT16_MAX;
-  size_t found = 0;
-  const auto lanes = hn::Iota(S::d, 0);
-  ForEachVector<S::kLanes>(bits, count, [&](size_t first, uint64_t mask) HWY_ATTR {
-    if (!value) mask ^= LowBits(std::min(S::kLanes, count - first));
-    hn::StoreU(S::Keep(mask, hn::Add(lanes, hn::Set(S::d, uint16_t(first)))), S::d, positions + 1 + found);
-    found += std::popcount(mask);
-  });
+  const size_t found = ToPositions(bits, count, value, positions + 1);
   for (size_t i = 0; i < found; ++i) out[i] = uint16_t(positions[i + 1] - positions[i] - 1);
 }
 

@@ -2,106 +2,204 @@
 
 #include "colonnade/array/categories.h"
 #include "colonnade/array/concat.h"
+#include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/base/scratch.h"
 
 namespace colonnade {
 namespace {
 
-void AllocateOwnBuffers(Array& array, uint64_t items) {
-  const Field& field = *array.field;
-  if (array.null_count > 0 && field.shape() != Shape::kNull) array.validity = Buffer::Zeroed(BitmapBytes(array.length));
-  if (field.has_offsets()) AllocateOffsets(array, items);
-  array.values =
-      field.shape() == Shape::kBytes ? Buffer::Allocate(items) : Buffer::Allocate(array.length, field.width());
-}
+// Reads the validity and the values or offsets of one field, and finds the rows of a list's child.
+class NodeReader {
+ public:
+  NodeReader(const FieldPtr& field, std::span<const Part> parts) : parts_(parts), out_{.field = field} {}
 
-// Decodes a page into `out`, from its row `row` and its byte or child row `item`.
-void DecodeInto(const Node& node, size_t page, const Dictionary* dictionary, const Array& out, size_t row,
-                uint64_t item) {
-  const size_t rows = node.table.RowsOf(page);
-  const size_t nulls = node.table.nulls[page];
-  const Scratch<uint8_t> validity(BitmapBytes(rows));
-  PageTarget target{.validity = validity.data(), .end_width = out.offset_width, .start = item};
-  target.values = out.values.mutable_data() + (out.shape() == Shape::kBytes ? item : row * out.field->width());
-  if (out.field->has_offsets()) target.ends = out.offsets.mutable_data() + (row + 1) * out.offset_width;
-  node.Decode(page, dictionary, target);
-  if (!out.validity.empty() && nulls < rows) {
-    CopyBits(nulls > 0 ? validity.data() : nullptr, 0, rows, out.validity.mutable_data(), row);
+  Array Read(bool copy) {
+    if (parts_.size() == 1 && !copy && parts_[0].rows.is_contiguous()) {
+      if (std::optional<Array> view = View(parts_[0])) return *view;
+    }
+    Plan();
+    dictionaries_.resize(parts_.size());
+    ParallelFor(parts_.size(), work_, [&](size_t part) {
+      if (parts_[part].rows.size() > 0) dictionaries_[part] = parts_[part].node->LoadDictionary();
+    });
+    // How much room some rows of text or lists need is known only once they have been picked.
+    if (out_.field->has_offsets()) ForEachTask([&](Task& task) { Measure(task); });
+    Allocate();
+    ForEachTask([&](Task& task) { Fill(task); });
+    if (!out_.validity.empty()) out_.SetValidity(out_.validity);
+    if (out_.shape() == Shape::kNull) out_.null_count = out_.length;
+    return out_;
   }
-}
 
-// The validity and the values or offsets of `parts`.
-Array ReadOwnBuffers(const FieldPtr& field, std::span<const Part> parts, bool copy) {
-  if (parts.size() == 1 && !copy) {
-    if (std::optional<Array> view = parts[0].node->View(0, parts[0].node->table.rows)) return *view;
+  // The rows of a list's child that Read's rows span, per part.
+  std::vector<std::vector<Rows::Stretch>> ChildStretches() const {
+    std::vector<std::vector<Rows::Stretch>> stretches(parts_.size());
+    if (viewed_items_.count > 0) stretches[0] = {viewed_items_};
+    for (const Task& task : tasks_)
+      stretches[task.part].insert(stretches[task.part].end(), task.items.begin(), task.items.end());
+    return stretches;
   }
+
+ private:
+  // The rows that one page gives.
   struct Task {
-    size_t part, page, row;
-    uint64_t item;
+    size_t part;
+    size_t page;
+    uint64_t position;  // of the first, in the part
+    size_t count;
+    uint64_t row;  // of the first, in the result
+    uint64_t item = 0;
+    std::optional<Array> picked{};
+    std::vector<Rows::Stretch> items{};
   };
-  std::vector<Task> tasks;
-  Array out{.field = field};
-  uint64_t items = 0;
-  for (size_t part = 0; part < parts.size(); ++part) {
-    const PageTable& table = parts[part].node->table;
-    for (size_t page = 0; page < table.pages(); ++page) {
-      tasks.push_back({part, page, out.length, items});
-      out.length += table.RowsOf(page);
-      out.null_count += table.nulls[page];
-      if (field->has_offsets())
-        Require(!__builtin_add_overflow(items, table.ItemsOf(page), &items), "a column is too large");
+
+  std::optional<Array> View(const Part& part) {
+    const uint64_t first = part.rows.size() > 0 ? part.rows[0] - part.origin : 0;
+    std::optional<Array> view = part.node->View(first, part.rows.size());
+    if (view && view->shape() == Shape::kList) {
+      viewed_items_ = {view->Offset(0), view->item_count()};
+      if (view->Offset(0) > 0) RebaseOffsets(*view);
+    }
+    return view;
+  }
+
+  void Plan() {
+    for (size_t index = 0; index < parts_.size(); ++index) {
+      const Part& part = parts_[index];
+      const PageTable& table = part.node->table;
+      for (uint64_t position = 0; position < part.rows.size();) {
+        const size_t page = (part.rows[position] - part.origin) >> table.page_shift;
+        const size_t count = part.rows.Find(part.origin + table.FirstRow(page + 1)) - position;
+        tasks_.push_back({index, page, position, count, out_.length});
+        position += count;
+        out_.length += count;
+        has_nulls_ |= table.nulls[page] > 0;
+        work_ += 8 * table.RowsOf(page) + (out_.shape() == Shape::kBytes ? table.ItemsOf(page) : 0);
+      }
     }
   }
-  AllocateOwnBuffers(out, items);
 
-  const size_t bytes = 8 * out.length + items;
-  std::vector<std::shared_ptr<const Dictionary>> dictionaries(parts.size());
-  ParallelFor(parts.size(), bytes, [&](size_t part) { dictionaries[part] = parts[part].node->LoadDictionary(); });
-  ParallelFor(tasks.size(), bytes, [&](size_t index) {
-    const Task& task = tasks[index];
-    const Part& part = parts[task.part];
-    const uint64_t first = part.table_row + part.node->table.FirstRow(task.page);
-    Within([&] { return Join("rows ", first, " to ", first + part.node->table.RowsOf(task.page) - 1); },
-           [&] { DecodeInto(*part.node, task.page, dictionaries[task.part].get(), out, task.row, task.item); });
-  });
-  return out;
-}
+  template <class Work>
+  void ForEachTask(const Work& work) {
+    ParallelFor(tasks_.size(), work_, [&](size_t index) {
+      Task& task = tasks_[index];
+      const uint64_t first = parts_[task.part].origin + TableOf(task).FirstRow(task.page);
+      Within(
+          [&] {
+            return Join(parts_[task.part].is_items ? "items " : "rows ", first, " to ",
+                        first + TableOf(task).RowsOf(task.page) - 1);
+          },
+          [&] { work(task); });
+    });
+  }
 
-Array ReadChild(const FieldPtr& field, std::span<const Part> parts, size_t index, bool copy) {
-  std::vector<Part> children;
-  for (const Part& part : parts) children.push_back({part.node->children[index].get(), part.table_row});
-  return ReadParts(field->children[index], children, copy);
+  const PageTable& TableOf(const Task& task) const { return parts_[task.part].node->table; }
+  bool IsWhole(const Task& task) const { return task.count == TableOf(task).RowsOf(task.page); }
+
+  // Calls `use` with the task's rows, counted from the start of its page.
+  template <class Use>
+  void WithPicks(const Task& task, const Use& use) const {
+    const Part& part = parts_[task.part];
+    const Scratch<uint16_t> picks(task.count);
+    part.rows.Copy(task.position, task.position + task.count, part.origin + TableOf(task).FirstRow(task.page),
+                   picks.data());
+    use(Picks(picks.data(), task.count));
+  }
+
+  void Measure(Task& task) const {
+    const Node& node = *parts_[task.part].node;
+    const bool is_list = out_.shape() == Shape::kList;
+    if (IsWhole(task)) {
+      if (is_list) task.items = {{node.table.starts[task.page], node.table.ItemsOf(task.page)}};
+      return;
+    }
+    WithPicks(task, [&](Picks picks) {
+      if (!is_list) return void(task.picked = node.Pick(task.page, dictionaries_[task.part].get(), picks));
+      const Array page = node.ReadPage(task.page, nullptr);
+      task.picked = Array{.field = out_.field, .length = picks.size()};
+      TakeValidity(page, picks, *task.picked);
+      AllocateOffsets(*task.picked, page.item_count());
+      task.picked->WithOffsets([&]<class T>(T* offsets) {
+        for (size_t i = 0; i < picks.size(); ++i) {
+          const uint64_t size = page.Offset(picks[i] + 1) - page.Offset(picks[i]);
+          offsets[i + 1] = T(offsets[i] + size);
+          if (size > 0) task.items.push_back({node.table.starts[task.page] + page.Offset(picks[i]), size});
+        }
+      });
+    });
+  }
+
+  void Allocate() {
+    uint64_t items = 0;
+    for (Task& task : tasks_) {
+      if (!out_.field->has_offsets()) break;
+      task.item = items;
+      const uint64_t size = task.picked ? task.picked->item_count() : TableOf(task).ItemsOf(task.page);
+      Require(!__builtin_add_overflow(items, size, &items), "a column is too large");
+    }
+    AllocateOwnBuffers(out_, has_nulls_, items);
+  }
+
+  void Fill(Task& task) const {
+    const Node& node = *parts_[task.part].node;
+    const Dictionary* dictionary = dictionaries_[task.part].get();
+    if (IsWhole(task)) return node.DecodeInto(task.page, dictionary, out_, task.row, task.item);
+    if (task.picked) return CopyOwnBuffers(*std::exchange(task.picked, {}), out_, task.row, task.item);
+    WithPicks(task, [&](Picks picks) { node.PickInto(task.page, dictionary, picks, out_, task.row); });
+  }
+
+  std::span<const Part> parts_;
+  Array out_;
+  std::vector<Task> tasks_;
+  std::vector<std::shared_ptr<const Dictionary>> dictionaries_;
+  Rows::Stretch viewed_items_ = {0, 0};
+  bool has_nulls_ = false;
+  size_t work_ = 0;
+};
+
+// The items of some rows of a fixed list.
+Rows ItemsOf(const Part& part, uint64_t size) {
+  const uint64_t count = part.rows.size();
+  if (count == 0 || size == 0) return {};
+  if (part.rows.is_contiguous()) return Rows::Range((part.rows[0] - part.origin) * size, count * size);
+  const Buffer rows = part.rows.AsList();
+  std::vector<Rows::Stretch> stretches(count);
+  for (uint64_t i = 0; i < count; ++i) stretches[i] = {(rows.data<uint64_t>()[i] - part.origin) * size, size};
+  return Rows::Stretches(stretches);
 }
 
 // Each chunk has categories of its own.
 Array ReadCategorical(const FieldPtr& field, std::span<const Part> parts, bool copy) {
   std::vector<Array> pieces(parts.size());
-  ParallelFor(parts.size(), SIZE_MAX, [&](size_t part) {
-    pieces[part] = ReadOwnBuffers(parts[part].node->field, parts.subspan(part, 1), copy);
-    pieces[part].children = {ReadChild(field, parts.subspan(part, 1), 0, copy)};
+  ParallelFor(parts.size(), 4096 * parts.size(), [&](size_t part) {
+    pieces[part] = NodeReader(parts[part].node->field, parts.subspan(part, 1)).Read(copy);
+    pieces[part].children = {ReadParts(field->children[0], {{Part::All(*parts[part].node->children[0])}}, copy)};
     CheckCodes(pieces[part], Fault::kCorrupt);
   });
-  return pieces.size() == 1 && pieces[0].field == field ? pieces[0] : Concat(field, pieces);
+  return pieces.size() == 1 && pieces[0].field->index == field->index ? pieces[0] : Concat(field, pieces);
 }
 
 }  // namespace
 
 Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy) {
   if (field->shape() == Shape::kCategorical) return ReadCategorical(field, parts, copy);
-  Array array = ReadOwnBuffers(field, parts, copy);
+  NodeReader reader(field, parts);
+  Array array = reader.Read(copy);
+  if (field->children.empty()) return array;
+
+  std::vector<Part> below(parts.begin(), parts.end());
+  const auto stretches = reader.ChildStretches();
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (field->shape() == Shape::kList) below[i] = {nullptr, Rows::Stretches(stretches[i]), 0, true};
+    if (field->shape() == Shape::kFixedList) below[i] = {nullptr, ItemsOf(parts[i], field->size), 0, true};
+  }
   for (size_t index = 0; index < field->children.size(); ++index) {
-    array.children.push_back(ReadChild(field, parts, index, copy));
+    for (size_t i = 0; i < parts.size(); ++i) below[i].node = parts[i].node->children[index].get();
+    array.children.push_back(ReadParts(field->children[index], below, copy));
   }
   AdoptChildFields(array);
   return array;
-}
-
-Array ReadPage(const Node& node, size_t page, const Dictionary* dictionary) {
-  Array out{.field = node.field, .length = node.table.RowsOf(page), .null_count = node.table.nulls[page]};
-  AllocateOwnBuffers(out, node.field->has_offsets() ? node.table.ItemsOf(page) : 0);
-  DecodeInto(node, page, dictionary, out, 0, 0);
-  return out;
 }
 
 }  // namespace colonnade

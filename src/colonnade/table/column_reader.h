@@ -1,24 +1,29 @@
-// The one read path: from stretches of stored nodes to an array.
+// The one read path: from rows of stored nodes to an array.
 #pragma once
 
 #include <span>
 
 #include "colonnade/array/array.h"
 #include "colonnade/format/node.h"
+#include "colonnade/table/rows.h"
 
 namespace colonnade {
 
-// A whole node, and the row of the table at which it starts.
+// Some rows of one node.
 struct Part {
   const Node* node;
-  uint64_t table_row;
+  Rows rows;              // ascending
+  uint64_t origin = 0;    // the number in `rows` of the node's first row
+  bool is_items = false;  // whether these are the items of lists, rather than rows of the table
+
+  static Part All(const Node& node) { return {&node, Rows::Range(0, node.table.rows)}; }
 };
 
-// Joins `parts` into one array of `field`. Pages are decoded in parallel, straight into place. Unless `copy` is set,
-// a single uncompressed part comes back as a view of the file.
+// Joins `parts` into one array of `field`. Only the pages that they touch are decoded, in parallel, and whole pages
+// straight into place. Unless `copy` is set, one stretch of an uncompressed node comes back as a view of the file.
 Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy);
 
-// One page of a node, without children.
-Array ReadPage(const Node& node, size_t page, const Dictionary* dictionary);
+// All of a node.
+inline Array ReadNode(const Node& node) { return ReadParts(node.field, {{Part::All(node)}}, false); }
 
 }  // namespace colonnade

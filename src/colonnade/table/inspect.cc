@@ -31,7 +31,7 @@ Bounds ExactBounds(const Node& node) {
   for (size_t page = 0; page < node.table.pages(); ++page) {
     const Bounds& bounds = node.bounds()[page];
     if (!bounds.any || (bounds.min != stated.min && bounds.max != stated.max)) continue;
-    exact.Include(BoundsOf(ReadPage(node, page, dictionary.get()), SIZE_MAX));
+    exact.Include(BoundsOf(node.ReadPage(page, dictionary.get()), SIZE_MAX));
   }
   return exact;
 }
@@ -39,7 +39,7 @@ Bounds ExactBounds(const Node& node) {
 // The first and last category that a chunk uses, as a categorical of two rows.
 Array UsedCategories(const Node& node, const Bounds& codes) {
   Array used = BoundsAsArray(node.field, codes);
-  used.children = {ReadParts(node.field->children[0], {{{node.children[0].get(), 0}}}, false)};
+  used.children = {ReadNode(*node.children[0])};
   CheckCodes(used, Fault::kCorrupt);
   return used;
 }
@@ -146,7 +146,7 @@ void VerifyNode(const Node& node, const RowMap& map, Damage& damage) {
   ParallelFor(pages.size(), 8 * table.rows, [&](size_t page) {
     const auto [from, to] = map(table.FirstRow(page), table.FirstRow(page) + table.RowsOf(page));
     pages[page].Try(from, to, [&] {
-      Array rows = ReadPage(node, page, dictionary.get());
+      Array rows = node.ReadPage(page, dictionary.get());
       if (rows.shape() != Shape::kCategorical) return;
       rows.children = {Array{.length = node.children[0]->table.rows}};
       CheckCodes(rows, Fault::kCorrupt);
@@ -165,7 +165,7 @@ void VerifyNode(const Node& node, const RowMap& map, Damage& damage) {
 Damage VerifyColumn(const Snapshot& snapshot, size_t column) {
   Damage damage;
   for (uint64_t row = 0; row < snapshot.rows() || (row == 0 && snapshot.segments() > 0);) {
-    uint64_t end = snapshot.SegmentEnd(row);
+    uint64_t end = snapshot.SegmentAt(row).second;
     damage.Try(row, end, [&] {
       const Snapshot::Chunk chunk = snapshot.ChunkAt(row, column);
       const auto map = [&](uint64_t from, uint64_t to) {

@@ -1,9 +1,27 @@
 #include "colonnade/table/table.h"
 
+#include "colonnade/array/categories.h"
+#include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/table/column_reader.h"
+#include "colonnade/table/scan.h"
 
 namespace colonnade {
+namespace {
+
+void CheckColumns(const Filter& filter, size_t columns) {
+  if (const Filter::Test* test = filter.test()) {
+    if (test->column >= columns) Fail(Fault::kColumn, "there is no column ", test->column, " among ", columns);
+    return;
+  }
+  for (const Filter& part : filter.junction()->parts) CheckColumns(part, columns);
+}
+
+}  // namespace
+
+Table::Table(std::shared_ptr<const Snapshot> snapshot)
+    : snapshot_(std::move(snapshot)),
+      selection_(std::make_shared<const Selection>(Selection{Rows::Range(0, snapshot_->rows())})) {}
 
 Table Table::Open(std::shared_ptr<const Source> source, bool verify, std::optional<BlockRef> commit) {
   return WithinFile(*source, [&] { return Table(std::make_shared<Snapshot>(source, verify, commit)); });
@@ -43,32 +61,148 @@ Table Table::Select(std::span<const size_t> columns) const {
   return view;
 }
 
-std::vector<Array> Table::Read(bool copy) const { return ReadRows(0, rows(), copy); }
+Table Table::AllColumns() const {
+  Table view = *this;
+  view.columns_ = nullptr;
+  return view;
+}
 
-std::vector<Array> Table::ReadRows(uint64_t first, uint64_t end, bool copy) const {
+const Rows& Table::selection() const {
+  if (!selection_->filter) return selection_->candidates;
+  return selection_->passed.Get([&] {
+    return WithinFile(snapshot_->source(),
+                      [&] { return Scan(*snapshot_, selection_->candidates, *selection_->filter); });
+  });
+}
+
+Table Table::WithRows(Rows rows, std::optional<Filter> filter) const {
+  Table view = *this;
+  view.selection_ = std::make_shared<const Selection>(Selection{std::move(rows), std::move(filter)});
+  return view;
+}
+
+Table Table::Slice(uint64_t first, uint64_t count, int64_t step) const {
+  const __int128_t last = first + __int128_t{count - 1} * step;
+  if (count > 0 && (step == 0 || first >= rows() || count > rows() || last < 0 || last >= rows())) {
+    Fail(Fault::kRow, "the slice is out of range for ", rows(), " rows");
+  }
+  return WithRows(selection().Take(Rows::Range(first, count, step)));
+}
+
+Table Table::Take(std::span<const int64_t> indices) const {
+  const auto size = int64_t(rows());
+  const Buffer list = Buffer::CopyOf({reinterpret_cast<const uint8_t*>(indices.data()), indices.size_bytes()});
+  const std::span own(list.mutable_data<int64_t>(), indices.size());
+  const KeyRange range = Simd().key_range(own.data(), own.size());
+  if (!own.empty() && (range.min < -size || range.max >= size)) {
+    Fail(Fault::kRow, "index ", range.max >= size ? range.max : range.min, " is out of range for ", size, " rows");
+  }
+  if (range.min < 0) std::ranges::for_each(own, [=](int64_t& index) { index += index < 0 ? size : 0; });
+  return WithRows(selection().Take(Rows::List(list)));
+}
+
+Table Table::Mask(Bytes keep) const {
+  if (keep.size() != rows())
+    Fail(Fault::kRow, "the mask has ", keep.size(), " entries, but there are ", rows(), " rows");
+  const Buffer bits = Buffer::Zeroed(DivideUp(keep.size(), 64), 8);
+  Simd().bytes_to_bits(keep.data(), keep.size(), false, bits.mutable_data());
+  return WithRows(selection().Take(Rows::Mask(0, bits, keep.size())));
+}
+
+Table Table::Where(const Filter& filter) const {
+  CheckColumns(filter, snapshot_->schema().size());
+  if (!selection_->filter || selection_->passed.Peek()) return WithRows(selection(), filter);
+  return WithRows(selection_->candidates, Filter::All({*selection_->filter, filter}));
+}
+
+Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
+  const size_t stored = StoredColumn(column);
+  std::vector<Part> parts;
+  for (uint64_t position = 0; position < ascending.size();) {
+    const Snapshot::Chunk chunk = snapshot_->ChunkAt(ascending[position], stored);
+    const uint64_t end = ascending.Find(chunk.end_row());
+    parts.push_back({&chunk.node, ascending.Take(Rows::Range(position, end - position)), chunk.first_row});
+    position = end;
+  }
+  // Whichever rows are read, their categories are all of the column's, which the writer keeps in its last chunk.
+  if (snapshot_->segments() > 0 && (parts.empty() ? HasCategories(*field(column)) : TracksCategories(*field(column)))) {
+    const Node& last = snapshot_->ChunkAt(std::max<uint64_t>(snapshot_->rows(), 1) - 1, stored).node;
+    if (parts.size() != 1 || parts[0].node != &last) parts.insert(parts.begin(), Part{&last, {}});
+  }
+  return ReadParts(field(column), parts, copy);
+}
+
+// Rows in any order can come straight from a column that is one array, if looking at all of it costs nothing.
+std::optional<Array> Table::GatherColumn(size_t column, std::span<const uint64_t> rows) const {
+  const Node& node = snapshot_->ChunkAt(0, StoredColumn(column)).node;
+  if (node.table.rows != snapshot_->rows() || !node.IsViewFree()) return std::nullopt;
+  const std::optional<Array> view = node.View(0, node.table.rows);
+  return view ? std::optional(colonnade::Take(*view, rows)) : std::nullopt;
+}
+
+std::vector<Array> Table::Read(bool copy) const {
+  const Rows& rows = selection();
+  const bool may_gather = !snapshot_->verifies() && rows.is_list();
+  const Buffer list = may_gather ? rows.AsList() : Buffer();
+  const Lazy<std::pair<Rows, Buffer>> sorted;
+  const auto sort = [&]() -> auto& { return sorted.Get([&] { return rows.Sorted(); }); };
+  if (!rows.ascends() && !may_gather) sort();
+
   std::vector<Array> arrays(columns());
+  const uint64_t touched = std::min(snapshot_->rows(), rows.is_contiguous() ? rows.size() + 4096 : 4096 * rows.size());
   WithinFile(snapshot_->source(), [&] {
-    ParallelFor(columns(), columns() * (8 * (end - first) + 4096), [&](size_t column) {
-      const FieldPtr& type = field(column);
-      WithinColumn(name(column), [&] {
-        std::vector<Part> parts;
-        for (uint64_t row = first; row < end || (parts.empty() && snapshot_->segments() > 0);) {
-          const Snapshot::Chunk chunk = snapshot_->ChunkAt(row, StoredColumn(column));
-          parts.push_back({&chunk.node, chunk.first_row});
-          row = chunk.end_row();
-        }
-        arrays[column] = ReadParts(type, parts, copy);
+    ParallelFor(columns(), columns() * (8 * touched + 4096), [&](size_t column) {
+      field(column);  // its errors name the column already
+      arrays[column] = WithinColumn(name(column), [&] {
+        if (auto gathered = may_gather ? GatherColumn(column, {list.data<uint64_t>(), rows.size()}) : std::nullopt)
+          return *gathered;
+        if (rows.ascends()) return ReadColumn(column, rows, copy);
+        return colonnade::Take(ReadColumn(column, sort().first, copy), {sort().second.data<uint64_t>(), rows.size()});
       });
     });
   });
   return arrays;
 }
 
-std::function<std::optional<Array>()> Table::Batches() const {
-  return [table = *this, field = RowField(), done = false]() mutable -> std::optional<Array> {
-    if (std::exchange(done, true)) return std::nullopt;
-    return Array{.field = field, .length = table.rows(), .children = table.Read()};
+Array Table::ReadRows() const {
+  Array all{.field = RowField(), .length = rows(), .children = Read()};
+  AdoptChildFields(all);
+  return all;
+}
+
+uint64_t Table::RowsWithin(uint64_t first, uint64_t bytes) const {
+  const Rows& rows = selection();
+  if (first >= rows.size() || bytes == UINT64_MAX) return rows.size() - std::min(first, rows.size());
+  // The bytes of each of the stored rows [from, end), which are in one segment.
+  const auto row_bytes = [&](uint64_t from, uint64_t end) {
+    uint64_t total = end - from;
+    WithinFile(snapshot_->source(), [&] {
+      for (size_t column = 0; column < columns(); ++column) {
+        const Snapshot::Chunk chunk = snapshot_->ChunkAt(from, StoredColumn(column));
+        total += chunk.node.PlainBytes(from - chunk.first_row, end - chunk.first_row);
+      }
+    });
+    return double(total) / double(end - from);
   };
+
+  // Goes by stretches of whole pages, so that a batch ends where a page does unless it is smaller.
+  constexpr uint64_t kStretch = 32768;
+  auto left = double(bytes);
+  for (uint64_t position = first; position < rows.size();) {
+    const uint64_t row = rows[position];
+    const auto [start, end] = snapshot_->SegmentAt(row);
+    const uint64_t stretch_end = std::min(end, start + RoundUp(row + 1 - start, kStretch));
+    const uint64_t count =
+        rows.ascends() ? rows.Find(stretch_end) - position : std::min<uint64_t>(256, rows.size() - position);
+    const double each = row_bytes(row, stretch_end);
+    if (each * double(count) > left) {
+      const bool is_most = left < double(bytes) / 2;
+      return is_most ? position - first : std::max<uint64_t>(position - first + uint64_t(left / each), 1);
+    }
+    left -= each * double(count);
+    position += count;
+  }
+  return rows.size() - first;
 }
 
 }  // namespace colonnade

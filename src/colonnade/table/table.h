@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,17 +8,21 @@
 
 #include "colonnade/array/array.h"
 #include "colonnade/format/snapshot.h"
+#include "colonnade/table/filter.h"
+#include "colonnade/table/rows.h"
 
 namespace colonnade {
 
-// A lazy, immutable view of one commit of a file. Cheap to copy, and safe to use from several threads.
+// Some rows and columns of one commit of a file. Lazy, immutable, cheap to copy, and safe to use from several threads.
 class Table {
  public:
-  // Opens the newest commit, or the one that `commit()` gave earlier. Without `verify`, data checksums are skipped.
+  // Opens the newest commit, or the one that `commit_ref()` gave earlier. Without `verify`, data checksums are skipped.
   static Table Open(std::shared_ptr<const Source> source, bool verify = true, std::optional<BlockRef> commit = {});
 
   const Snapshot& snapshot() const { return *snapshot_; }
-  uint64_t rows() const { return snapshot_->rows(); }
+  // The stored rows that this view holds. The first call evaluates its filter, if it has one.
+  const Rows& selection() const;
+  uint64_t rows() const { return selection().size(); }
   size_t columns() const { return columns_ ? columns_->size() : snapshot_->schema().size(); }
   // The place in the file of one of this view's columns.
   size_t StoredColumn(size_t column) const;
@@ -30,21 +33,41 @@ class Table {
   FieldPtr RowField() const;
 
   Table Select(std::span<const size_t> columns) const;
+  // The same rows of every stored column.
+  Table AllColumns() const;
 
-  // Each column as one array. Unless `copy` is set, one that is uncompressed and in one piece is a view of the file.
+  // Each of these throws if it asks for a row that this view does not have.
+  Table Slice(uint64_t first, uint64_t count, int64_t step = 1) const;
+  // Negative indices count from the end.
+  Table Take(std::span<const int64_t> indices) const;
+  // A byte per row; the rows whose byte is not zero.
+  Table Mask(Bytes keep) const;
+  Table Where(const Filter& filter) const;
+
+  // Each column as one array. Unless `copy` is set, a stretch of one that is uncompressed and in one piece is a view
+  // of the file.
   std::vector<Array> Read(bool copy = false) const;
+  // The same, as an array of RowField.
+  Array ReadRows() const;
 
-  // A function that gives the rows as arrays of RowField, a segment or so at a time, and then nothing.
-  std::function<std::optional<Array>()> Batches() const;
+  // How many rows from `first` on take about `bytes` in memory, as the directories suggest. At least one, if any.
+  uint64_t RowsWithin(uint64_t first, uint64_t bytes) const;
 
  private:
-  explicit Table(std::shared_ptr<const Snapshot> snapshot) : snapshot_(std::move(snapshot)) {}
+  struct Selection {
+    Rows candidates;
+    std::optional<Filter> filter{};
+    Lazy<Rows> passed{};
+  };
 
-  // Rows [first, end), which are whole chunks of every column.
-  std::vector<Array> ReadRows(uint64_t first, uint64_t end, bool copy) const;
+  explicit Table(std::shared_ptr<const Snapshot> snapshot);
+  Table WithRows(Rows rows, std::optional<Filter> filter = {}) const;
+  Array ReadColumn(size_t column, const Rows& ascending, bool copy) const;
+  std::optional<Array> GatherColumn(size_t column, std::span<const uint64_t> rows) const;
 
   std::shared_ptr<const Snapshot> snapshot_;
   std::shared_ptr<const std::vector<size_t>> columns_;  // all, if absent
+  std::shared_ptr<const Selection> selection_;
 };
 
 // Runs `work`, and names the file in any error about its content.

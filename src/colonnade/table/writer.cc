@@ -3,6 +3,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "colonnade/array/categories.h"
 #include "colonnade/array/conform.h"
 #include "colonnade/base/hash.h"
 #include "colonnade/base/parallel.h"
@@ -14,11 +15,6 @@ namespace colonnade {
 namespace {
 
 constexpr size_t kBatchesPerCopy = 256;
-
-bool TracksCategories(const Field& field) {
-  if (field.shape() == Shape::kCategorical) return field.ordered || field.width() < 4;
-  return std::ranges::any_of(field.children, [](const FieldPtr& child) { return TracksCategories(*child); });
-}
 
 }  // namespace
 
@@ -183,7 +179,7 @@ void Writer::Spool(std::vector<Pieces>& columns) const {
   const NodeSource source{.bytes = spool->Content(), .verify = false};
   for (const auto& [i, directory] : chunks) {
     const FieldPtr& field = columns_[i].field;
-    columns[i] = Pieces(field, {ReadParts(field, {{{OpenChunk(source, field, directory).get(), 0}}}, false)});
+    columns[i] = Pieces(field, {ReadNode(*OpenChunk(source, field, directory))});
   }
 }
 
