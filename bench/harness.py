@@ -74,6 +74,10 @@ class Harness:
         peer = self.peers[name]
         return _read_trial(peer, peer.arrow_reader(self.stored(name, data), data), data, None)
 
+    def read_part(self, name: str, read: Reader, expected: Dataset) -> Trial:
+        """Times a call of that contestant's which must give `expected`."""
+        return _read_trial(self.peers[name], read, expected, None)
+
     def write(self, name: str, data: Dataset) -> Trial:
         peer = self.peers[name]
         source = peer.prepare(data)

@@ -11,6 +11,7 @@ _ADAPTERS = {
     "pcodec": ("pcodec", "Pcodec"),
     "parquet-pyarrow": ("parquet_pyarrow", "ParquetPyarrow"),
     "parquet-polars": ("parquet_polars", "ParquetPolars"),
+    "parquet-duckdb": ("parquet_duckdb", "ParquetDuckdb"),
     "vortex": ("vortex", "Vortex"),
     "vortex-compact": ("vortex", "VortexCompact"),
     "lance": ("lance", "Lance"),
@@ -19,11 +20,13 @@ _ADAPTERS = {
     "feather": ("feather", "Feather"),
     "cemircol": ("cemircol", "Cemircol"),
     "colstore": ("colstore", "Colstore"),
+    "colstore-serial": ("colstore", "ColstoreSerial"),
 }
 
 PEERS = tuple(name for name in _ADAPTERS if name != OURS)
 PARQUET = ("parquet-pyarrow", "parquet-polars")
-COMPRESSED = tuple(name for name in PEERS if name != "colstore")
+STORES = tuple(name for name in PEERS if name != "parquet-duckdb")  # DuckDB takes part only as a query engine.
+COMPRESSED = tuple(name for name in STORES if not name.startswith("colstore"))
 
 
 def load(name: str) -> Peer:

@@ -4,14 +4,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bench.dataset import Arrays, Dataset
 
 Reader = Callable[[], Any]
 Stored = Any  # A file's path, or whatever an in-memory codec's `write` returned.
+Rows = slice | NDArray[Any]  # A slice, a mask or row numbers.
+
+
+class Between(NamedTuple):
+    """The rows with `low <= column <= high`. The ends are Python's numbers or datetimes."""
+
+    column: str
+    low: Any
+    high: Any
 
 
 class Peer(ABC):
@@ -49,6 +60,18 @@ class Peer(ABC):
     def arrow_reader(self, stored: Stored, data: Dataset) -> Reader:
         """A call that opens the table and decodes it to Arrow with the source's types."""
         return self.reader(stored, data, None)
+
+    def taker(self, stored: Stored, data: Dataset) -> Callable[[NDArray[np.int64]], Reader]:
+        """Opens the table. The result turns ascending row numbers into a call that decodes those rows to Arrow."""
+        raise NotImplementedError
+
+    def filterer(self, stored: Stored, data: Dataset, between: Between) -> Reader:
+        """A call that opens the table and decodes all columns of the rows that match, in their order."""
+        raise NotImplementedError
+
+    def selector(self, stored: Stored, rows: Rows) -> Reader:
+        """A call that opens the table and copies those rows of all columns to NumPy."""
+        raise NotImplementedError
 
     def comparable(self, result: Any, data: Dataset) -> pa.Table | Arrays:
         """A reader's result in a form that `Dataset.check` takes."""

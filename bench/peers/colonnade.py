@@ -1,12 +1,15 @@
 """Colonnade through its public API with default options: checksums and fsync are on."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 import colonnade as cn
-from bench.dataset import Dataset
-from bench.peers.base import Peer, Reader
+from bench.dataset import Arrays, Dataset
+from bench.peers.base import Between, Peer, Reader, Rows
 
 
 class Colonnade(Peer):
@@ -32,6 +35,38 @@ class Colonnade(Peer):
 
     def arrow_reader(self, stored: Path, data: Dataset) -> Reader:
         return lambda: cn.open(stored).arrow()
+
+    def taker(self, stored: Path, data: Dataset) -> Callable[[NDArray[np.int64]], Reader]:
+        table = cn.open(stored)
+        return lambda rows: lambda: table[rows].arrow()
+
+    def filterer(self, stored: Path, data: Dataset, between: Between) -> Reader:
+        column, low, high = between
+        return lambda: cn.open(stored).where(cn.col(column).between(low, high)).arrow()
+
+
+class ColonnadeUncompressed(Colonnade):
+    """On colstore's terms: no compression, no checksums, and results copied out of the mapping."""
+
+    numeric_only = True
+
+    def write(self, source: Arrays, path: Path) -> Path:
+        cn.store(source, path, compression="none")
+        return path
+
+    def reader(self, stored: Path, data: Dataset, column: str | None) -> Reader:
+        def read() -> Arrays:
+            with cn.open(stored, verify=False) as table:
+                return table.dict() if column is None else {column: table[column].array()}
+
+        return read
+
+    def selector(self, stored: Path, rows: Rows) -> Reader:
+        def read() -> Arrays:
+            with cn.open(stored, verify=False) as table:
+                return table[rows].dict()
+
+        return read
 
 
 def _fits_numpy(column: pa.ChunkedArray) -> bool:

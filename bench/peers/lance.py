@@ -1,9 +1,12 @@
 """A single Lance file, which spares Lance the manifests of a dataset."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from lance.file import LanceFileReader, LanceFileWriter
+from numpy.typing import NDArray
 
 from bench.dataset import Dataset
 from bench.peers.base import Peer, Reader, projection
@@ -26,6 +29,15 @@ class Lance(Peer):
     def reader(self, stored: Path, data: Dataset, column: str | None) -> Reader:
         columns = projection(column and _legal(column))
         return lambda: LanceFileReader(str(stored), columns=columns).read_all(batch_size=_BATCH_ROWS).to_table()
+
+    def taker(self, stored: Path, data: Dataset) -> Callable[[NDArray[np.int64]], Reader]:
+        file = LanceFileReader(str(stored))
+
+        def take(rows: NDArray[np.int64]) -> Reader:
+            numbers = rows.tolist()
+            return lambda: file.take_rows(numbers, batch_size=_BATCH_ROWS).to_table()
+
+        return take
 
     def comparable(self, result: pa.Table, data: Dataset) -> pa.Table:
         names = {_legal(name): name for name in data.table.column_names}

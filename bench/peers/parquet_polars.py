@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from bench.dataset import Dataset
-from bench.peers.base import Peer, Reader, projection
+from bench.peers.base import Between, Peer, Reader, projection
 
 
 class ParquetPolars(Peer):
@@ -25,6 +25,13 @@ class ParquetPolars(Peer):
 
     def arrow_reader(self, stored: Path, data: Dataset) -> Reader:
         return lambda: _to_arrow(pl.read_parquet(stored), data)
+
+    def filterer(self, stored: Path, data: Dataset, between: Between) -> Reader:
+        column, low, high = between
+        kind = pl.read_parquet_schema(stored)[column]  # Ends of the column's own type spare it a cast.
+        return lambda: (
+            pl.scan_parquet(stored).filter(pl.col(column).is_between(pl.lit(low, kind), pl.lit(high, kind))).collect()
+        )
 
     def comparable(self, result: pl.DataFrame | pa.Table, data: Dataset) -> pa.Table:
         return _to_arrow(result, data) if isinstance(result, pl.DataFrame) else result

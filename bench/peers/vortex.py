@@ -1,11 +1,16 @@
 """Vortex, with its default encodings and with its compact ones."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import vortex as vx
+import vortex.expr as ve
+from numpy.typing import NDArray
 
 from bench.dataset import Dataset
-from bench.peers.base import Peer, Reader, projection
+from bench.peers.base import Between, Peer, Reader, projection
 
 
 class Vortex(Peer):
@@ -24,6 +29,22 @@ class Vortex(Peer):
         columns = projection(column)
         schema = data.table.select(columns or data.table.column_names).schema
         return lambda: vx.open(str(stored), memory_map=True).to_arrow(columns, schema=schema).read_all()
+
+    def taker(self, stored: Path, data: Dataset) -> Callable[[NDArray[np.int64]], Reader]:
+        file, schema = vx.open(str(stored), memory_map=True), data.table.schema
+
+        def take(rows: NDArray[np.int64]) -> Reader:
+            indices = vx.array(pa.array(rows, pa.uint64()))
+            return lambda: file.to_arrow(indices=indices, schema=schema).read_all()
+
+        return take
+
+    def filterer(self, stored: Path, data: Dataset, between: Between) -> Reader:
+        schema = data.table.schema
+        ends = vx.array(pa.array([between.low, between.high], schema.field(between.column).type))
+        low, high = (ve.literal(ends.dtype, ends.scalar_at(end).as_py()) for end in (0, 1))
+        matches = ve.between(ve.column(between.column), low, high)
+        return lambda: vx.open(str(stored), memory_map=True).to_arrow(expr=matches, schema=schema).read_all()
 
 
 class VortexCompact(Vortex):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import memory, read, size, small, survey, write
+from bench.targets import access, memory, read, size, small, survey, write
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
@@ -14,6 +14,10 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "R2": read.whole,
     "R3": read.avx2,
     "W1": write.default,
+    "A1": access.take,
+    "A2": access.filtered,
+    "A3": access.uncompressed,
+    "A4": access.wide,
     "A5": small.thousand_rows,
     "M2": memory.read,
     "survey": survey.every_peer,

@@ -26,7 +26,7 @@ def test_targets_run_on_a_small_table(tmp_path, capsys):
         }
     )
     pq.write_table(table, tmp_path / "sensors.parquet")
-    targets = [name for name in TARGETS if name != "S4"]  # S4 brings ten million rows of its own.
+    targets = [name for name in TARGETS if name not in ("S4", "A4")]  # These bring large tables of their own.
     figures = tmp_path / "figures.json"
 
     main(
@@ -39,6 +39,19 @@ def test_targets_run_on_a_small_table(tmp_path, capsys):
     assert list(measured["R1", "Read all columns, numeric"]["sensors"]) == ["colonnade", *PEERS]
     pq.write_table(table, tmp_path / "zstd", compression="zstd")
     assert measured["S2", "Size, whole"]["sensors"]["parquet-pyarrow"] == (tmp_path / "zstd").stat().st_size
+
+
+def test_filters_keep_one_percent_and_agree_with_the_peers(tmp_path):
+    noise = np.random.default_rng(0).random(3000).astype("f4")
+    times = pa.array(np.arange(3000) * 1_000_003, pa.timestamp("ns", "UTC"))
+    pq.write_table(pa.table({"time": times, "level": noise}), tmp_path / "ordered.parquet")
+    pq.write_table(pa.table({"level": pa.array(noise, mask=noise < 0.3)}), tmp_path / "shuffled.parquet")
+    pq.write_table(pa.table({"flag": np.arange(3000) % 2}), tmp_path / "ties.parquet")
+    figures = tmp_path / "figures.json"
+
+    main([str(tmp_path), "--targets=A2", "--peers=parquet-duckdb,parquet-polars", "--runs=1", f"--json={figures}"])
+
+    assert [list(m["rows"]) for m in json.loads(figures.read_text())["measurements"]] == [["ordered", "shuffled"]] * 2
 
 
 @pytest.mark.parametrize(
