@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 _RESERVED = b"colonnade:"
 NUMPY = b"colonnade:numpy"  # on a column: the dtype that Arrow lacks
 PANDAS = b"colonnade:pandas"  # on a column: its pandas dtype; on a table: the index and labels, as JSON
+FORM = b"colonnade:form"  # on a nested field: tuple, array, objects (an array of them), dict or record
+OPTIONAL = b"colonnade:optional"  # on a struct's member: its nulls were keys that a dict lacked
 
 UserMetadata = Mapping[str, str | bytes]
 

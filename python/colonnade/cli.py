@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 import colonnade as cn
-from colonnade import _text
+from colonnade import _preview, _text
 from colonnade._optional import require
 from colonnade._writer import COMPRESSIONS
 from colonnade.interop import convert
@@ -53,10 +53,23 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(run=_info)
 
+    command = commands.add_parser("head", help="show the first rows")
+    command.add_argument("file", metavar="FILE")
+    command.add_argument("-n", type=_row_count, default=10, metavar="N", help="how many rows (default: 10)")
+    command.add_argument("--columns", metavar="a,b", help="only these columns, in this order")
+    command.add_argument("--where", metavar="EXPR", help="only rows that match, such as \"fare > 3 and stop == 'X'\"")
+    command.set_defaults(run=_head)
+
     command = commands.add_parser("verify", help="check every checksum and decode every value")
     command.add_argument("files", nargs="+", metavar="FILE")
     command.set_defaults(run=_verify)
     return parser
+
+
+def _row_count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of rows, not {text!r}")
+    return int(text)
 
 
 def _fail(error: BaseException) -> int:
@@ -115,6 +128,18 @@ def _info(arguments: argparse.Namespace) -> int:
                 column[bound] = str(column[bound])
     report = {**info._asdict(), "plain_bytes": info.plain_bytes, "ratio": info.ratio, "columns": columns}
     print(json.dumps(report, indent=2, default=lambda value: value.hex() if isinstance(value, bytes) else str(value)))
+    return 0
+
+
+def _head(arguments: argparse.Namespace) -> int:
+    table = cn.open(arguments.file)
+    if arguments.where is not None:
+        table = table.where(arguments.where)
+    if (wanted := arguments.columns) is not None:
+        names = set(table.columns)  # a name may itself hold a comma, or begin with a space
+        parts = [wanted] if wanted in names else wanted.split(",")
+        table = table[[part if part in names else part.strip() for part in parts]]
+    print(_preview.listing(table.head(arguments.n)._core))
     return 0
 
 

@@ -86,9 +86,51 @@ def test_dtypes(stored, name, rows):
 def test_indexes(stored, name):
     frame = pd.DataFrame({"x": [1, 2, 3], "y": [4, 5, 6]}, INDEXES[name])
     table = stored(frame)
-    assert_frame_equal(table.frame(), frame)
+    assert_frame_equal(table.frame(), frame, check_index_type=True)
+    assert_frame_equal(table[1:].frame(), frame[1:], check_index_type=True)
+    assert_frame_equal(table[[2, 0, 0]].frame(), frame.iloc[[2, 0, 0]])
     assert_frame_equal(table[["y"]].frame(), frame[["y"]])
     assert_frame_equal(stored(table).frame(), frame)
+
+
+@pytest.mark.parametrize("name", [name for name in INDEXES if name not in ("named by a tuple", "levels")] + ["pairs"])
+def test_pyarrow_converted_indexes(stored, name):
+    index = INDEXES.get(name, pd.MultiIndex.from_arrays([["a", "a", "b"], [1, 2, 3]], names=["k", None]))
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": [4, 5, 6]}, index)
+    table = stored(pa.Table.from_pandas(frame))
+    assert_frame_equal(table.frame(), frame, check_index_type=True, check_freq=False)  # pyarrow keeps no frequency
+    for rows in slice(None, None, -2), [2, 0, 0]:
+        assert_frame_equal(table[rows, ["y"]].frame(), frame.iloc[rows][["y"]], check_freq=False)
+
+
+def test_pyarrow_converted_dtypes_labels_and_attrs(stored):
+    names = ["UInt8 without nulls", "Float32", "arrow string", "arrow ints", "periods", "intervals", "ordered", "zoned"]
+    frame = pd.DataFrame({number: COLUMNS[name] for number, name in enumerate(names)}).rename_axis(columns="place")
+    frame.attrs = {"run": 7}
+    result = stored(pa.Table.from_pandas(frame)).frame()
+    assert_frame_equal(result, frame)
+    assert result.attrs == frame.attrs
+
+
+def test_pyarrow_converted_metadata_that_no_longer_holds(stored):
+    source = pa.Table.from_pandas(pd.DataFrame({"x": [1, 2, 3]}, INDEXES["range"]))
+    assert stored(source[1:]).frame().index.tolist() == [0, 1]
+    assert stored({"x": [1]}, metadata={"pandas": "3.1"}).frame()["x"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "freq",
+    [
+        "2W-TUE",
+        pd.DateOffset(months=2, days=1),
+        pd.offsets.CustomBusinessDay(weekmask="Mon Wed", holidays=["2020-01-08"]),
+        pd.offsets.BusinessHour(start="10:30", end="12:30"),
+    ],
+    ids=str,
+)
+def test_frequencies(stored, freq):
+    frame = pd.DataFrame({"x": range(4)}, pd.date_range("2020-01-06 10:30", periods=4, freq=freq))
+    assert_frame_equal(stored(frame).frame(), frame, check_freq=True)
 
 
 @pytest.mark.parametrize("name", LABELS)

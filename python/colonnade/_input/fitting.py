@@ -1,14 +1,16 @@
 """Fits a later batch to the schema that the first one set. The core refuses whatever type still differs."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from colonnade import _metadata
 from colonnade._core import Array, Field
 from colonnade._dtypes import BINARY, DECIMAL_BYTES, FLOATS, INTEGERS, PLAIN, TEXT, noted_dtype
+from colonnade._input.nested import as_map
 from colonnade._input.numpy import from_fixed
-from colonnade._input.objects import decimals, spread
+from colonnade._input.objects import decimals, from_values, spread
 from colonnade._output.numpy import decode, mask_of
 from colonnade._output.objects import to_objects
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
@@ -32,6 +34,12 @@ def fit(array: Array, given: Field, field: Field) -> Array:
     """Integers and decimals take their column's type if no value changes, since a list cannot state its type."""
     if given.kind == "null":
         return array
+    if (given.kind, field.kind) == ("struct", "map"):  # dicts that by themselves did not call for a map
+        dicts = [row for row in to_objects(array) if row is not None]
+        array = as_map(field.name, dicts, mask_of(array), partial(from_values, field.name))
+        given = array.field
+    if _same_nesting(given, field):
+        return _fit_items(array, given, field)
     if _meaning(given) != _meaning(field):
         raise UnsupportedTypeError(
             f"column {field.name!r} is {_meaning(field) or field.type_name}, "
@@ -47,6 +55,40 @@ def fit(array: Array, given: Field, field: Field) -> Array:
     if becomes_padded and any(value and value[-1] in ("\0", 0) for value in array.to_objects()):
         raise InvalidArgumentError(f"column {field.name!r} has NumPy's fixed width, which drops a trailing NUL")
     return array
+
+
+def _same_nesting(given: Field, field: Field) -> bool:
+    """Whether both are lists, maps or structs. Intervals and complex numbers only look so."""
+    if _is_noted(given) or _is_noted(field) or any(_meaning(f).startswith("interval[") for f in (given, field)):
+        return False
+    kinds = {given.kind, field.kind}
+    return kinds <= {"list", "large_list"} or kinds in ({"fixed_list"}, {"struct"}, {"map"})
+
+
+def _fit_items(array: Array, given: Field, field: Field, by_name: bool = True) -> Array:
+    """A struct's members are matched by name, as dicts have no order; one that the batch lacks is null."""
+    parts = list(zip(array.children, given.children, strict=True))
+    names = [child.name for child in field.children]
+    if by_name and given.kind == "struct" and [child.name for child in given.children] != names:
+        found = {child.name: (items, child) for items, child in parts}
+        if len(found) < len(parts) or not found.keys() <= set(names):
+            raise UnsupportedTypeError(
+                f"column {field.name!r} has {field.type_name}, but this batch has {given.type_name}"
+            )
+        nulls = Array.from_buffers(Field("", "null"), len(array))
+        parts = [found.get(name, (nulls, nulls.field)) for name in names]
+    children = []
+    for (items, child), target in zip(parts, field.children, strict=True):
+        wanted = target.replace(field.name, target.metadata)  # errors name the column, not its part
+        children.append(_fit_items(items, child, wanted, False) if given.kind == "map" else fit(items, child, wanted))
+    fields = [child.field.replace(name, []) for name, child in zip(names, children, strict=True)]
+    return Array.from_buffers(
+        Field(field.name, given.kind, size=given.size, children=fields),
+        len(array),
+        mask=array.mask() if array.null_count else None,
+        offsets=None if given.kind in ("struct", "fixed_list") else array.offsets(),
+        children=children,
+    )
 
 
 def _is_noted(field: Field) -> bool:

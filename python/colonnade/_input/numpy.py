@@ -18,7 +18,7 @@ def from_numpy(name: str, values: Values, mask: Mask | None = None) -> Array:
 def shaped(name: str, values: Values, mask: Mask | None, flat: Callable[[str, Values, Mask | None], Array]) -> Array:
     """Takes a mask apart from its values, makes a fixed_list of each axis after the first, and calls `flat`."""
     if type(values) is not np.ndarray:
-        if isinstance(values, np.ma.MaskedArray) and values.dtype.names is None:
+        if isinstance(values, np.ma.MaskedArray):
             mask = np.ma.getmaskarray(values)
         values = np.asarray(values)
     if values.ndim == 1:

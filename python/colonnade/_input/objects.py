@@ -4,14 +4,16 @@ import datetime as dt
 import itertools
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from colonnade._core import Array, Field
 from colonnade._dtypes import DECIMAL_BYTES, NANOSECONDS, Mask, Values
+from colonnade._input import nested
 from colonnade._input.numpy import from_fixed, from_numpy, shaped
 from colonnade._zones import zone_name
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
@@ -30,17 +32,29 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "time": (dt.time,),
     "timedelta": (dt.timedelta,),
     "decimal": (Decimal,),
+    "list": (list, tuple, np.ndarray),
+    "dict": (Mapping,),
 }
 _MICROSECOND = dt.timedelta(microseconds=1)
 _EPOCH = dt.datetime(1970, 1, 1)
 
 
-def from_ndarray(name: str, values: Values) -> Array:
-    """An array of dtype object or StringDType."""
-    return shaped(name, values, None, _flat)
+def from_values(name: str, values: list[Any] | Values, exact: bool = False) -> Array:
+    """A list, or an array of any dtype. `exact` is as in `nested.from_dicts`."""
+    if isinstance(values, list):
+        try:
+            return _from_list(name, values, exact)
+        except RecursionError:
+            raise InvalidArgumentError(f"column {name!r}: a value is nested too deeply, or contains itself") from None
+    if values.dtype.kind in "OT" or values.dtype.names is not None:
+        return shaped(name, values, None, partial(_flat, exact=exact))
+    return from_numpy(name, values)
 
 
-def _flat(name: str, values: Values, mask: Mask | None) -> Array:
+def _flat(name: str, values: Values, mask: Mask | None, exact: bool) -> Array:
+    if values.dtype.names is not None:
+        records = values if mask is None else np.ma.MaskedArray(values, mask)
+        return nested.from_records(name, records, partial(from_values, name, exact=exact))
     items = values.tolist()
     if mask is not None:
         for row in np.flatnonzero(mask).tolist():
@@ -48,10 +62,10 @@ def _flat(name: str, values: Values, mask: Mask | None) -> Array:
     if values.dtype.kind == "T":
         missing = getattr(values.dtype, "na_object", None)
         return Array.from_objects(Field(name, "string"), items, () if isinstance(missing, str) else (missing,))
-    return from_objects(name, items)
+    return from_values(name, items, exact)
 
 
-def from_objects(name: str, values: list[Any]) -> Array:
+def _from_list(name: str, values: list[Any], exact: bool) -> Array:
     nulls = _nulls()
     if values and type(values[0]) is str:  # the commonest case, in one pass
         return Array.from_objects(Field(name, "string"), values, nulls)
@@ -64,7 +78,7 @@ def from_objects(name: str, values: list[Any]) -> Array:
     if "float" in families and not families <= {"int", "float", "complex"}:  # pandas marks any missing object by NaN
         floats = (float, np.floating)
         if all(math.isnan(value) for value in values if isinstance(value, floats)):
-            return from_objects(name, [None if isinstance(value, floats) else value for value in values])
+            return _from_list(name, [None if isinstance(value, floats) else value for value in values], exact)
     if families in ({"text"}, {"bytes"}):
         return Array.from_objects(Field(name, "string" if "text" in families else "binary"), values, nulls)
 
@@ -72,6 +86,10 @@ def from_objects(name: str, values: list[Any]) -> Array:
     if null_types:
         mask = np.fromiter(map(null_types.__contains__, map(type, values)), bool, len(values))
         values = list(itertools.compress(values, (~mask).tolist()))
+    if families == {"list"}:
+        return nested.from_lists(name, values, mask, partial(from_values, name, exact=exact))
+    if families == {"dict"}:
+        return nested.from_dicts(name, values, mask, partial(from_values, name, exact=exact), exact)
     field, dense = _converter(name, types, families)(name, values)
     dense = spread(dense, mask)
     return from_numpy(name, dense, mask) if field is None else from_fixed(field, dense, mask)

@@ -1,5 +1,7 @@
 """pandas frames, column by column. What a Colonnade type does not say about a dtype goes in a note."""
 
+import contextlib
+import datetime as dt
 import json
 from collections.abc import Collection
 from typing import Any
@@ -35,7 +37,8 @@ def source_of(frame: Any, written_names: Collection[str], written_rows: int) -> 
     table_has_index = _level_name(0) in written_names and _level_name(0) not in names
     if table_has_index or not _numbers_rows(index, written_rows):
         layout["index"] = {}
-        layout["freq"] = getattr(index, "freqstr", None)
+        layout["freq"] = _frequency(index)
+        layout["step"] = index.step if isinstance(index, pd.RangeIndex) else None
         for level, label in enumerate(index.names):
             name = checked_name(label) if isinstance(label, str) and label not in names else _level_name(level)
             while name in names:
@@ -50,6 +53,22 @@ def source_of(frame: Any, written_names: Collection[str], written_rows: int) -> 
 
     layout = {key: value for key, value in layout.items() if value}
     return single_batch(columns, [(_metadata.PANDAS, json.dumps(layout).encode())] if layout else [], len(frame))
+
+
+def _frequency(index: Any) -> Any:
+    """Its alias or, where that leaves out holidays and the like, its class and arguments."""
+    if not isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) or index.freq is None:
+        return None
+    freq = index.freq
+    with contextlib.suppress(ValueError):
+        if pd.tseries.frequencies.to_offset(freq.freqstr) == freq:
+            return freq.freqstr
+    arguments = {"n": freq.n, "normalize": freq.normalize, **freq.kwds}
+    arguments.pop("calendar", None)  # the holidays and the weekmask say the same
+    for key, value in arguments.items():
+        if key in ("holidays", "start", "end") and isinstance(value, tuple):
+            arguments[key] = [f"{item:%H:%M}" if isinstance(item, dt.time) else str(item) for item in value]
+    return _labels.encode([type(freq).__name__, arguments])
 
 
 def _level_name(level: int) -> str:
@@ -78,7 +97,7 @@ def _convert(name: str, values: Any) -> tuple[Array, str]:
     dtype = values.dtype.numpy_dtype if type(values) is pd.arrays.NumpyExtensionArray else values.dtype
     if isinstance(dtype, np.dtype):
         if dtype.kind in "OT":
-            return objects.from_ndarray(name, np.asarray(values)), "object"
+            return objects.from_values(name, np.asarray(values), exact=True), "object"
         return numpy.from_numpy(name, values.to_numpy()), ""
     values = getattr(values, "array", values)
     if isinstance(dtype, pd.StringDtype):

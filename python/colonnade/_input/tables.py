@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from colonnade._core import Array, Field
-from colonnade._input import arrow, numpy, objects
+from colonnade._input import arrow, objects
 from colonnade._input.source import Source, blame, checked_name, single_batch
 from colonnade._optional import is_instance
 from colonnade.errors import ColonnadeError, UnsupportedTypeError
@@ -43,9 +43,9 @@ def _column(name: object, values: Any) -> tuple[Field, Array]:
 
 def _convert(name: str, values: Any) -> tuple[Field, Array]:
     if isinstance(values, np.ndarray):
-        array = objects.from_ndarray(name, values) if values.dtype.kind in "OT" else numpy.from_numpy(name, values)
+        array = objects.from_values(name, values)
     elif isinstance(values, list | tuple | range):
-        array = objects.from_objects(name, list(values))
+        array = objects.from_values(name, list(values))
     elif is_instance(values, "pandas", "Series", "Index") or is_instance(
         values, "pandas.api.extensions", "ExtensionArray"
     ):

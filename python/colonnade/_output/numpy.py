@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from colonnade import _metadata
 from colonnade._core import Array, Field
 from colonnade._dtypes import PLAIN, Mask, Values, cast_times, noted_dtype, view
 from colonnade._output.objects import to_objects
@@ -24,7 +25,7 @@ def to_numpy(array: Array, fill: object, masked: bool, copy: bool | None) -> Val
     """The contract is that of `Column.array`. With `copy`, the array must have been read as a copy."""
     if masked and fill is not None:
         raise InvalidArgumentError("pass either fill= or masked=True, not both")
-    values, mask = decode(array)
+    values, mask = (_records(array, fill, masked), None) if _holds_records(array.field) else decode(array)
     if mask is not None and not masked:
         if fill is not None:
             values = _filled(array.field, values, mask, fill)
@@ -40,7 +41,31 @@ def to_numpy(array: Array, fill: object, masked: bool, copy: bool | None) -> Val
             f"column {array.field.name!r} cannot be read without a copy: a view needs values that are stored "
             "in NumPy's layout, uncompressed and in one piece"
         )
-    return np.ma.MaskedArray(values, False if mask is None else mask) if masked else values
+    if masked and not isinstance(values, np.ma.MaskedArray):
+        return np.ma.MaskedArray(values, False if mask is None else mask)
+    return values
+
+
+def _holds_records(field: Field) -> bool:
+    if field.kind == "fixed_list":
+        return _holds_records(field.children[0])
+    return field.kind == "struct" and _metadata.note(field.metadata, _metadata.FORM) == "record"
+
+
+def _records(array: Array, fill: object, masked: bool) -> Values:
+    """A structured array, as it was given. Each member's nulls are treated as a column's are."""
+    try:
+        parts = [to_numpy(child, fill, masked, None) for child in array.children]
+    except InvalidArgumentError as error:
+        raise InvalidArgumentError(f"column {array.field.name!r}: {error}") from None
+    if array.field.kind == "fixed_list":
+        return parts[0].reshape(len(array), array.field.size, *parts[0].shape[1:])
+    members = {child.name: part for child, part in zip(array.field.children, parts, strict=True)}
+    values = to_structured(members, len(array))
+    if not masked:
+        return values
+    masks = {name: np.ma.getmaskarray(member) for name, member in members.items()}
+    return np.ma.MaskedArray(values, to_structured(masks, len(array)))
 
 
 def to_structured(columns: dict[str, Values], rows: int) -> Values:

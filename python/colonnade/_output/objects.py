@@ -1,5 +1,6 @@
 """Values as Python objects, for the types and the columns that have no better form."""
 
+import contextlib
 import datetime as dt
 import itertools
 from decimal import Decimal
@@ -7,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from colonnade import _metadata
 from colonnade._core import Array
-from colonnade._dtypes import BINARY, DECIMAL_BYTES, NANOSECONDS, PLAIN, TEXT, view
+from colonnade._dtypes import BINARY, DECIMAL_BYTES, NANOSECONDS, PLAIN, TEXT, noted_dtype, view
 from colonnade._optional import require
 from colonnade._zones import zone_named
 from colonnade.errors import UnsupportedTypeError
@@ -34,6 +36,9 @@ def _values(array: Array) -> list[Any]:
     """Any object may stand in a null's place."""
     field = array.field
     kind = field.kind
+    if kind in ("fixed_list", "int64") and noted_dtype(field) is not None:  # complex, or a unit that only NumPy has
+        values = _as_numpy(array)
+        return list(values.tolist() if kind == "fixed_list" else values)
     if kind in PLAIN:
         return list(view(array.values, PLAIN[kind]).tolist())
     if width := DECIMAL_BYTES.get(kind):
@@ -54,17 +59,47 @@ def _values(array: Array) -> list[Any]:
         names = [child.name for child in field.children]
         if len(set(names)) == len(names):
             members = [to_objects(child) for child in array.children]
-            return [
+            rows = [
                 {name: member[row] for name, member in zip(names, members, strict=True)} for row in range(len(array))
             ]
+            for name in (child.name for child in field.children if _metadata.note(child.metadata, _metadata.OPTIONAL)):
+                for row in rows:
+                    if row[name] is None:
+                        del row[name]
+            return rows
     if kind == "fixed_list":
         items = to_objects(array.children[0])
         return [items[row * field.size : (row + 1) * field.size] for row in range(len(array))]
     if kind in ("list", "large_list", "map"):
-        child = array.children[0]
-        items = list(zip(*map(to_objects, child.children), strict=True)) if kind == "map" else to_objects(child)
-        return [items[start:end] for start, end in itertools.pairwise(view(array.offsets(), "i8").tolist())]
+        return _lists(array)
     raise UnsupportedTypeError(f"column {field.name!r}: {field.type_name} has no form as Python objects; use arrow()")
+
+
+def _lists(array: Array) -> list[Any]:
+    """Lists, and maps as lists of pairs, unless a note says what they were."""
+    child, form = array.children[0], _metadata.note(array.field.metadata, _metadata.FORM)
+    items: Any
+    if array.field.kind == "map":
+        items = list(zip(*map(to_objects, child.children), strict=True))
+    elif form == "objects":
+        items = np.fromiter(to_objects(child), object, len(child))
+    else:
+        items = _as_numpy(child) if form == "array" else to_objects(child)
+    rows = [items[start:end] for start, end in itertools.pairwise(view(array.offsets(), "i8").tolist())]
+    if form == "dict" and array.field.kind == "map":
+        with contextlib.suppress(TypeError):  # a later batch from Arrow may have any keys, and repeat them
+            dicts = list(map(dict, rows))
+            return dicts if sum(map(len, dicts)) == len(items) else rows
+    return list(map(tuple, rows)) if form == "tuple" else rows
+
+
+def _as_numpy(array: Array) -> Any:
+    """Writable, and masked if it has nulls that its dtype cannot show."""
+    from colonnade._output.numpy import to_numpy  # which makes objects of what NumPy lacks
+
+    values: Any = to_numpy(array, None, True, None)
+    hidden = values.dtype.kind not in "MmO" and np.ma.getmaskarray(values).view("u1").any()
+    return np.require(values if hidden else values.data, requirements="W")
 
 
 def _times(array: Array) -> list[Any]:

@@ -1,67 +1,47 @@
 """Tables as pandas frames, with the index, labels and dtypes that the notes of `_input.pandas` describe."""
 
 import contextlib
-import json
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from colonnade import _core, _labels, _metadata
+from colonnade import _core, _metadata
 from colonnade._dtypes import FLOATS, INTEGERS, PLAIN, TEXT, noted_dtype, view
 from colonnade._optional import require
+from colonnade._output.layout import Layout, layout_of
 from colonnade._output.numpy import decode, mask_of, objects_of
 from colonnade._zones import pandas_zone
-from colonnade.errors import CorruptFileError
 
 pd = require("pandas", "frame()")
 
 _INTERVALS = {f"interval[{closed}]": closed for closed in ("left", "right", "both", "neither")}
 
 
-class _Layout(NamedTuple):
-    levels: dict[str, Any]  # the index: column names and the labels of their levels
-    freq: str
-    labels: dict[str, Any]  # by column name, where the label is not that name
-    label_levels: list[Any]
-    attrs: dict[Any, Any]
-
-
-def to_frame(selection: _core.Table, whole: _core.Table, copy: bool) -> Any:
-    """`selection` is some of the columns of `whole`, which lends it the index."""
-    layout = _layout(_metadata.note(whole.metadata, _metadata.PANDAS))
+def to_frame(selection: _core.Table, copy: bool) -> Any:
+    """The index comes along whether or not its columns are among those selected."""
+    layout = layout_of(selection.metadata)
     names = selection.names()
     levels = []
     if layout.levels:
+        whole = selection.all_columns()
         stored = set(whole.names())
         levels = [name for name in layout.levels if name in stored]
         names = [name for name in names if name not in layout.levels]
         selection = whole.select([whole.index_of(name) for name in names + levels])
-    columns = [_to_pandas(array) for array in selection.read(copy)]
+    columns = [_to_pandas(array, layout.notes.get(array.field.name, "")) for array in selection.read(copy)]
 
     rows = pd.RangeIndex(selection.num_rows)
     frame = pd.DataFrame(
         {name: _boxed(values, rows) for name, values in zip(names, columns, strict=False)}, index=rows, copy=False
     )
     if levels:
-        frame.index = _index(columns[len(names) :], [layout.levels[name] for name in levels], layout.freq)
+        frame.index = _index(columns[len(names) :], [layout.levels[name] for name in levels], layout)
+    elif layout.numbering and len(layout.numbering[0]) == selection.stored_rows:  # else it was cut or extended since
+        frame.index = _numbered(selection, *layout.numbering)
     if layout.labels or layout.label_levels:
         frame.columns = _column_labels([layout.labels.get(name, name) for name in names], layout.label_levels)
     frame.attrs = layout.attrs
     return frame
-
-
-def _layout(note: str) -> _Layout:
-    try:
-        stored = json.loads(note or "{}")
-        return _Layout(
-            {name: _labels.decode(label) for name, label in stored.get("index", {}).items()},
-            str(stored.get("freq", "")),
-            {name: _labels.decode(label) for name, label in stored.get("labels", {}).items()},
-            list(_labels.decode(stored.get("label_levels", []))),
-            dict(_labels.decode(stored.get("attrs", []))),
-        )
-    except (AttributeError, TypeError, ValueError, OverflowError, RecursionError) as error:
-        raise CorruptFileError(f"the table's pandas metadata is malformed ({error}); use dict() or arrow()") from None
 
 
 def _boxed(values: Any, rows: Any) -> Any:
@@ -75,14 +55,32 @@ def _as_index(values: Any, name: object = None) -> Any:
     return pd.Index(values, dtype=values.dtype, name=name, copy=False, tupleize_cols=False)
 
 
-def _index(levels: list[Any], labels: list[Any], freq: str) -> Any:
+def _index(levels: list[Any], labels: list[Any], layout: Layout) -> Any:
+    """A step or a frequency counts only if the rows keep to it, which a selection or a later batch need not."""
     if len(levels) > 1:
         return pd.MultiIndex.from_arrays([_as_index(level) for level in levels], names=labels)
     index = _as_index(levels[0], labels[0])
-    if freq and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
-        with contextlib.suppress(ValueError):  # later batches need not have kept the first one's rhythm
-            return type(index)(index, freq=freq)
+    if layout.step and index.dtype == np.int64:
+        start = int(index[0]) if len(index) else 0
+        step = (int(index[1]) - start if len(index) > 1 else 0) or layout.step
+        with contextlib.suppress(OverflowError):
+            regular = pd.RangeIndex(start, start + step * len(index), step, name=labels[0])
+            return regular if regular.equals(index) else index
+    if layout.freq and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        with contextlib.suppress(ValueError, TypeError, KeyError):
+            return type(index)(index, freq=layout.freq if isinstance(layout.freq, str) else _offset(*layout.freq))
     return index
+
+
+def _offset(name: str, arguments: dict[str, Any]) -> Any:
+    kinds = {name: kind for name, kind in vars(pd.offsets).items() if isinstance(kind, type)}
+    return kinds[name](**arguments)
+
+
+def _numbered(selection: _core.Table, numbers: range, label: object) -> Any:
+    rows = selection.row_numbers()
+    positions = pd.RangeIndex.from_range(rows) if isinstance(rows, range) else pd.Index(view(rows, "i8"))
+    return (positions * numbers.step + numbers.start).set_names([label])
 
 
 def _column_labels(labels: list[Any], levels: list[Any]) -> Any:
@@ -92,10 +90,10 @@ def _column_labels(labels: list[Any], levels: list[Any]) -> Any:
     return pd.Index(labels, object if mixed else None, name=levels[0] if levels else None, tupleize_cols=False)
 
 
-def _to_pandas(array: _core.Array) -> Any:
+def _to_pandas(array: _core.Array, default_note: str = "") -> Any:
     """A NumPy array or an extension array. A note counts only if the type still agrees with it."""
     field = array.field
-    kind, note = field.kind, _metadata.note(field.metadata, _metadata.PANDAS)
+    kind, note = field.kind, _metadata.note(field.metadata, _metadata.PANDAS) or default_note
     if note == "arrow":
         return _arrow_backed(array)
     if kind == "fixed_list" and noted_dtype(field) is not None:  # complex
