@@ -87,6 +87,7 @@ void BindTable(nb::module_& module) {
       .def_static("open", Open, "path"_a, "verify"_a = true, "commit"_a = nb::none())
       .def_prop_ro("commit", CommitOf)
       .def_prop_ro("num_rows", [](const Table& self) { return Unlocked([&] { return self.rows(); }); })
+      .def_prop_ro("stored_rows", [](const Table& self) { return self.snapshot().rows(); })
       .def_prop_ro("num_columns", &Table::columns)
       .def_prop_ro("num_segments", [](const Table& self) { return self.snapshot().segments(); })
       .def_prop_ro("file_bytes", [](const Table& self) { return self.snapshot().source().size(); })

@@ -207,6 +207,9 @@ class Table:
     @property
     def num_rows(self) -> int: ...
     @property
+    def stored_rows(self) -> int:
+        """Of the whole commit."""
+    @property
     def num_columns(self) -> int: ...
     @property
     def num_segments(self) -> int: ...

@@ -121,7 +121,7 @@ TEST(Table, SegmentsAreCutByRowsAndByBytes) {
     for (const WriterOptions& options : {WriterOptions{.segment_rows = 100}, WriterOptions{.segment_bytes = 403}}) {
       const ByteVector file = WriteFile(columns, {.options = options, .cuts = {1, 100}});
       EXPECT_EQ(Open(file).snapshot().segments(), DivideUp(rows, 100)) << rows;
-      EXPECT_EQ(Open(file).snapshot().SegmentEnd(0), std::min<size_t>(rows, 100)) << rows;
+      EXPECT_EQ(Open(file).snapshot().SegmentAt(0).second, std::min<size_t>(rows, 100)) << rows;
       ExpectHolds(file, columns);
     }
   }
