@@ -6,6 +6,7 @@
 
 #include "colonnade/base/scratch.h"
 #include "colonnade/encodings/integers.h"
+#include "colonnade/encodings/picking.h"
 #include "colonnade/kernels/kernels.h"
 
 namespace colonnade {
@@ -23,21 +24,21 @@ void EncodeFrame(const Keys& keys, PageWriter& out);
 // Bits per key.
 float EstimateFrame(const Keys& keys);
 
-// Calls `use(lanes, map)`, where the keys are the lanes under the map.
+// Calls `use(lanes, map)`, where the wanted keys are the lanes under the map.
 template <class Use>
-void DecodeFrame(PageReader& in, size_t count, const Use& use) {
+void DecodeFrame(PageReader& in, Wanted wanted, const Use& use) {
   const Affine map = {uint64_t(in.Zigzag()), in.Varint()};
   WithLane(in.Fixed<uint8_t>(), [&]<class T>(T) {
-    const Scratch<T> lanes(count);
-    DecodeIntegers(in, count, lanes.data());
+    const Scratch<T> lanes(wanted.size());
+    DecodeWanted(in, wanted, lanes.data());
     use(static_cast<const T*>(lanes.data()), map);
   });
 }
 
 // Writes the low `width` bytes of each key, with `flip` added to it.
-inline void DecodeFrameAs(PageReader& in, size_t count, size_t width, void* out, uint64_t flip = 0) {
-  DecodeFrame(in, count, [&]<class T>(const T* lanes, Affine map) {
-    Simd().of<T>().emit_integers(lanes, count, {map.base + flip, map.step}, width, out);
+inline void DecodeFrameAs(PageReader& in, Wanted wanted, size_t width, void* out, uint64_t flip = 0) {
+  DecodeFrame(in, wanted, [&]<class T>(const T* lanes, Affine map) {
+    Simd().of<T>().emit_integers(lanes, wanted.size(), {map.base + flip, map.step}, width, out);
   });
 }
 

@@ -64,15 +64,16 @@ float Floats(const Keys& keys, NumberType type, bool may_split, PageWriter* out)
   return total / float(keys.size());
 }
 
-void DecodeExceptions(PageReader& in, size_t count, NumberType type, void* out) {
+void DecodeExceptions(PageReader& in, Wanted wanted, NumberType type, void* out) {
   const PageReader::Level level(in);
-  const DecodedBitmap odd(in, count);
-  const size_t usual = count - odd.ones();
-  Require(usual > 0 && usual < count, "a split has an empty side");
-  const Scratch<uint8_t> sides(count * type.width);
-  DecodeNumbers(in, in.Tag(), usual, type, sides.data());
-  DecodeNumbers(in, in.Tag(), odd.ones(), type, &sides[usual * type.width]);
-  MergeExactly(odd.bits(), count, type.width, sides.data(), &sides[usual * type.width], out);
+  const DecodedBitmap odd(in, wanted.count);
+  Require(odd.ones() > 0 && odd.ones() < wanted.count, "a split has an empty side");
+  const WantedSides sides(odd.bits(), odd.ones(), wanted);
+  const Scratch<uint8_t> usual(wanted.size() * type.width);
+  uint8_t* exceptions = &usual[sides.clear.size() * type.width];
+  DecodeNumbers(in, in.Tag(), sides.clear, type, usual.data());
+  DecodeNumbers(in, in.Tag(), sides.set, type, exceptions);
+  MergeExactly(sides.bits(), wanted.size(), type.width, usual.data(), exceptions, out);
 }
 
 }  // namespace
@@ -97,22 +98,22 @@ float EstimateNumbers(const Keys& keys, NumberType type) {
   return type.is_float() ? Floats(keys, type, true, nullptr) : Frame(keys, nullptr);
 }
 
-void DecodeNumbers(PageReader& in, Encoding encoding, size_t count, NumberType type, void* out) {
+void DecodeNumbers(PageReader& in, Encoding encoding, Wanted wanted, NumberType type, void* out) {
   switch (encoding) {
     case Encoding::kIntegers:
       Require(!type.is_float(), "floats are stored as integers");
-      return DecodeFrameAs(in, count, type.width, out, type.BitsOf(0));
+      return DecodeFrameAs(in, wanted, type.width, out, type.BitsOf(0));
     case Encoding::kFloatBits: {
       const int shift = in.Fixed<uint8_t>();
       Require(type.is_float() && shift <= type.mantissa_bits(), "a shift is impossible");
-      return DecodeFrame(in, count, [&]<class T>(const T* lanes, Affine map) {
-        Simd().of<T>().emit_float_bits(lanes, count, map, shift, type.width, out);
+      return DecodeFrame(in, wanted, [&]<class T>(const T* lanes, Affine map) {
+        Simd().of<T>().emit_float_bits(lanes, wanted.size(), map, shift, type.width, out);
       });
     }
     case Encoding::kScaled:
-      return DecodeScaled(in, count, type, out);
+      return DecodeScaled(in, wanted, type, out);
     case Encoding::kExceptions:
-      return DecodeExceptions(in, count, type, out);
+      return DecodeExceptions(in, wanted, type, out);
     default:
       FailEncoding(encoding);
   }

@@ -14,6 +14,6 @@ void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out);
 float EstimateNumbers(const Keys& keys, NumberType type);
 
 // `encoding` is the tag, already read. `out` is used exactly.
-void DecodeNumbers(PageReader& in, Encoding encoding, size_t count, NumberType type, void* out);
+void DecodeNumbers(PageReader& in, Encoding encoding, Wanted wanted, NumberType type, void* out);
 
 }  // namespace colonnade

@@ -38,7 +38,7 @@ class PageDecoder {
 
   bool DecodeOnlyCodes(uint32_t* codes) {
     DecodeValidity();
-    if (dense_ == 0 || in_.Tag() != Encoding::kDictionary) return false;
+    if (wanted_.count == 0 || in_.Tag() != Encoding::kDictionary) return false;
     DecodeTextCodes(codes);
     return true;
   }
@@ -56,11 +56,20 @@ class PageDecoder {
   }
 
  private:
+  // From here on, the shape is that of the wanted rows.
   void DecodeValidity() {
-    if (shape_.nulls == 0 || dense_ == 0) return;
-    const DecodedBitmap validity(in_, shape_.rows);
-    Require(validity.ones() == dense_, "a page has the wrong number of nulls");
-    std::memcpy(target_.validity, validity.bits(), BitmapBytes(shape_.rows));
+    const Wanted all = {shape_.rows, shape_.picks};
+    shape_.rows = all.size();
+    wanted_ = dense_ > 0 ? all : Wanted{0};
+    if (shape_.nulls > 0 && dense_ > 0) {
+      const DecodedBitmap& validity = validity_.emplace(in_, all.count);
+      Require(validity.ones() == dense_, "a page has the wrong number of nulls");
+      const WantedSides& sides = sides_.emplace(validity.bits(), dense_, all);
+      std::memcpy(target_.validity, sides.bits(), BitmapBytes(shape_.rows));
+      wanted_ = sides.set;
+    }
+    dense_ = wanted_.size();
+    shape_.nulls = shape_.rows - dense_;
   }
 
   // Fills `out` with what `decode_dense` gives for the rows that have a value, and with `filler` for the rest.
@@ -70,7 +79,7 @@ class PageDecoder {
     const auto fill = [&](void* to) {
       WithWidth(width, [&]<class T>(T) { std::fill_n(static_cast<T*>(to), shape_.nulls, T(filler)); });
     };
-    if (dense_ == 0) return fill(out);
+    if (wanted_.count == 0) return fill(out);
     const Scratch<uint8_t> sides(shape_.rows * width);
     decode_dense(sides.data());
     fill(&sides[dense_ * width]);
@@ -81,8 +90,8 @@ class PageDecoder {
   template <class Use>
   void DecodeCodes(const Use& use) {
     Require(dictionary_ != nullptr, "a page needs a dictionary that its chunk lacks");
-    DecodeFrame(in_, dense_, [&]<class T>(const T* lanes, Affine map) {
-      const uint64_t most = Simd().of<T>().extremes(lanes, dense_, 0).second;
+    DecodeFrame(in_, wanted_, [&]<class T>(const T* lanes, Affine map) {
+      const uint64_t most = dense_ == 0 ? 0 : Simd().of<T>().extremes(lanes, dense_, 0).second;
       const uint64_t size = dictionary_->size;
       Require(map.base < size && map.step > 0 && most <= (size - 1 - map.base) / map.step,
               "a code is not in the dictionary");
@@ -92,7 +101,7 @@ class PageDecoder {
 
   void DecodeDenseNumbers(void* out) {
     const Encoding encoding = in_.Tag();
-    if (encoding != Encoding::kDictionary) return DecodeNumbers(in_, encoding, dense_, field_.number_type(), out);
+    if (encoding != Encoding::kDictionary) return DecodeNumbers(in_, encoding, wanted_, field_.number_type(), out);
     DecodeCodes([&]<class T>(const T* lanes, Affine map) {
       const uint8_t* entries = dictionary_->values.data() + map.base * field_.width();
       if (map.step == 1) return Simd().of<T>().emit_entries(lanes, dense_, entries, field_.width(), out);
@@ -119,7 +128,7 @@ class PageDecoder {
     if (encoding != Encoding::kIntegers) FailEncoding(encoding);
 
     const Scratch<uint64_t> ends(shape_.rows);
-    WithNulls(8, 0, ends.data(), [&](void* out) { DecodeFrameAs(in_, dense_, 8, out); });
+    WithNulls(8, 0, ends.data(), [&](void* out) { DecodeFrameAs(in_, wanted_, 8, out); });
     Simd().of<uint64_t>().prefix_sum(ends.data(), shape_.rows);
     Require(ends[shape_.rows - 1] == shape_.items && Simd().of<uint64_t>().ascends(ends.data(), shape_.rows),
             "the lengths do not add up");
@@ -147,7 +156,10 @@ class PageDecoder {
   PageReader in_;
   const Field& field_;
   PageShape shape_;
-  size_t dense_;
+  size_t dense_;         // rows that are not null
+  Wanted wanted_ = {0};  // of those
+  std::optional<DecodedBitmap> validity_;
+  std::optional<WantedSides> sides_;
   const Dictionary* dictionary_;
   const PageTarget& target_;
 };

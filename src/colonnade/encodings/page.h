@@ -19,11 +19,13 @@ struct Dictionary {
   Buffer primer{};
 };
 
-// What a page's directory entry says of it.
+// What a page's directory entry says of it, and what is wanted of it.
 struct PageShape {
   size_t rows;
   size_t nulls;
   uint64_t items;  // bytes or child rows
+  // The rows to decode, if not all. Only numbers and codes can be picked.
+  std::optional<Picks> picks{};
 };
 
 // Where a page is decoded to. Only `validity` has slack: other threads fill what follows the rest.

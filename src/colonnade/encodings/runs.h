@@ -52,17 +52,25 @@ class Runs {
   bool gathered_ = false;
 };
 
+// The first part of encoded runs: how often each value repeats.
+struct RunLengths {
+  RunLengths(PageReader& in, size_t count) : runs(in.VarintUpTo(count)), repeats(runs) {
+    Require(runs > 0, "there are no runs");
+    DecodeIntegers(in, runs, repeats.data());
+    Require(runs + std::accumulate(repeats.data(), repeats.data() + runs, uint32_t{0}) == count,
+            "the runs do not add up");
+  }
+
+  size_t runs;
+  Scratch<uint16_t> repeats;
+};
+
 template <class T>
 void DecodeRuns(PageReader& in, size_t count, T* out) {
-  const size_t runs = in.VarintUpTo(count);
-  Require(runs > 0, "there are no runs");
-  const Scratch<uint16_t> repeats(runs);
-  const Scratch<T> values(runs);
-  DecodeIntegers(in, runs, repeats.data());
-  DecodeIntegers(in, runs, values.data());
-  Require(runs + std::accumulate(repeats.data(), repeats.data() + runs, uint32_t{0}) == count,
-          "the runs do not add up");
-  Simd().of<T>().repeat(values.data(), repeats.data(), runs, out);
+  const RunLengths lengths(in, count);
+  const Scratch<T> values(lengths.runs);
+  DecodeIntegers(in, lengths.runs, values.data());
+  Simd().of<T>().repeat(values.data(), lengths.repeats.data(), lengths.runs, out);
 }
 
 }  // namespace colonnade

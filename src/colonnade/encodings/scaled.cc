@@ -142,23 +142,24 @@ void Scaled::Encode(PageWriter& out) const {
   EncodeFrame(Keys::Of(corrections_.data(), inexact_), out);
 }
 
-void DecodeScaled(PageReader& in, size_t count, NumberType type, void* out) {
+void DecodeScaled(PageReader& in, Wanted wanted, NumberType type, void* out) {
   const auto byte = in.Fixed<uint8_t>();
   const Scale scale = {byte >= 0x80, byte & 0x7F};
   Require(type.is_float() && type.width >= 4 && (scale.is_binary || scale.exponent <= kMostPlaces),
           "a scale is impossible");
-  DecodeFrame(in, count, [&]<class T>(const T* lanes, Affine map) {
-    Simd().of<T>().emit_scaled(lanes, count, map, scale.divisor(), type.width, out);
+  DecodeFrame(in, wanted, [&]<class T>(const T* lanes, Affine map) {
+    Simd().of<T>().emit_scaled(lanes, wanted.size(), map, scale.divisor(), type.width, out);
   });
   if (in.Fixed<uint8_t>() == 0) return;
 
-  const DecodedBitmap corrected(in, count);
+  const DecodedBitmap corrected(in, wanted.count);
   Require(corrected.ones() > 0, "there are no corrections");
+  const WantedSides sides(corrected.bits(), corrected.ones(), wanted);
   WithWidth(type.width, [&]<class Bits>(Bits) {
-    const Scratch<Bits> corrections(corrected.ones());
-    DecodeFrameAs(in, corrected.ones(), sizeof(Bits), corrections.data());
+    const Scratch<Bits> corrections(sides.set.size());
+    DecodeFrameAs(in, sides.set, sizeof(Bits), corrections.data());
     const Bits* next = corrections.data();
-    ForEachSetBit(corrected.bits(), count, [&](size_t i) {
+    ForEachSetBit(sides.bits(), wanted.size(), [&](size_t i) {
       uint8_t* place = static_cast<uint8_t*>(out) + i * sizeof(Bits);
       Store(Bits(Load<Bits>(place) + *next++), place);
     });

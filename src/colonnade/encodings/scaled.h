@@ -39,6 +39,6 @@ class Scaled {
   size_t inexact_ = 0;
 };
 
-void DecodeScaled(PageReader& in, size_t count, NumberType type, void* out);
+void DecodeScaled(PageReader& in, Wanted wanted, NumberType type, void* out);
 
 }  // namespace colonnade

@@ -36,7 +36,7 @@ void DecodeWide(PageReader& in, size_t count, size_t width, uint8_t* out) {
   Require(width % 8 == 0, "a value is not a whole number of limbs");
   const Scratch<int64_t> limbs(count);
   for (size_t at = 0; at < width; at += 8) {
-    DecodeFrameAs(in, count, 8, limbs.data());
+    DecodeFrameAs(in, {count}, 8, limbs.data());
     for (size_t i = 0; i < count; ++i) Store(limbs[i] ^ SignBelow(out + i * width, at), out + i * width + at);
   }
 }

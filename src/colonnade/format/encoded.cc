@@ -93,27 +93,31 @@ class EncodedNode final : public Node {
   }
 
   bool DecodeCodes(size_t page, const Dictionary& dictionary, Array& rows, uint32_t* codes) const override {
-    const PageShape shape = ShapeOf(page);
-    const Buffer validity = shape.nulls > 0 ? Buffer::Zeroed(BitmapBytes(shape.rows)) : Buffer();
-    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, validity.mutable_data(), codes))
-      return false;
-    if (shape.nulls > 0) rows.SetValidity(validity);
-    return true;
+    return PickCodes(page, dictionary, std::nullopt, rows, codes);
   }
 
   // Coded text is picked while it is still codes.
   Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const override {
-    Array rows{.field = field, .length = table.RowsOf(page)};
+    Array rows{.field = field, .length = picks.size()};
     const Scratch<uint32_t> codes(rows.length);
     if (field->shape() != Shape::kBytes || !dictionary || dictionary->size == 0 ||
-        !DecodeCodes(page, *dictionary, rows, codes.data())) {
+        !PickCodes(page, *dictionary, picks, rows, codes.data())) {
       return Node::Pick(page, dictionary, picks);
     }
-    const Scratch<uint32_t> picked(picks.size());
-    Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), codes.data(), sizeof(uint32_t), picked.data());
-    Array text = TextOf(*dictionary, field, {picked.data(), picks.size()});
-    TakeValidity(rows, picks, text);
+    Array text = TextOf(*dictionary, field, {codes.data(), picks.size()});
+    if (rows.null_count > 0) text.SetValidity(rows.validity);
     return text;
+  }
+
+  void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const override {
+    if (!field->has_keys()) return Node::PickInto(page, dictionary, picks, out, row);
+    const PageShape shape = ShapeOf(page, picks);
+    const Scratch<uint8_t> validity(BitmapBytes(picks.size()));
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary,
+               {validity.data(), out.values.mutable_data() + row * field->width()});
+    if (!out.validity.empty() && shape.nulls < shape.rows) {
+      CopyBits(shape.nulls > 0 ? validity.data() : nullptr, 0, picks.size(), out.validity.mutable_data(), row);
+    }
   }
 
   uint64_t stored_bytes() const override { return pieces_.back().offset + pieces_.back().size - pieces_[0].offset; }
@@ -126,8 +130,18 @@ class EncodedNode final : public Node {
     mutable std::atomic<bool> verified = false;
   };
 
-  PageShape ShapeOf(size_t page) const {
-    return {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0};
+  PageShape ShapeOf(size_t page, std::optional<Picks> picks = {}) const {
+    return {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0, picks};
+  }
+
+  bool PickCodes(size_t page, const Dictionary& dictionary, std::optional<Picks> picks, Array& rows,
+                 uint32_t* codes) const {
+    const PageShape shape = ShapeOf(page, picks);
+    const Buffer validity = shape.nulls > 0 ? Buffer::Zeroed(BitmapBytes(rows.length)) : Buffer();
+    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, validity.mutable_data(), codes))
+      return false;
+    if (shape.nulls > 0) rows.SetValidity(validity);
+    return true;
   }
 
   Buffer Read(const Piece& piece) const {

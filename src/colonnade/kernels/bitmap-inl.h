@@ -14,6 +14,29 @@ size_t FindSetBit(const uint64_t* words, size_t rank) {
   return 64 * index + std::countr_zero(word);
 }
 
+size_t RankPicks(const uint8_t* bits, size_t count, std::span<const uint16_t> picks, uint8_t* picked_bits,
+                 uint16_t* clear, uint16_t* set) {
+  if (picks.empty()) return 0;
+  std::array<uint16_t, (UINT16_MAX + 1) / 64> before;  // set bits before each word
+  before[0] = 0;
+  for (size_t word = 0; word < picks.back() / 64U; ++word)
+    before[word + 1] = uint16_t(before[word] + std::popcount(Load<uint64_t>(bits + 8 * word)));
+  size_t ones = 0;
+  unsigned byte = 0;
+  for (size_t i = 0; i < picks.size(); ++i) {
+    const size_t pick = picks[i];
+    const uint64_t word = LoadWord(bits, pick / 64 * 64, count);
+    const size_t rank = before[pick / 64] + std::popcount(word & LowBits(pick % 64));
+    const unsigned bit = (word >> (pick % 64)) & 1;
+    clear[i - ones] = uint16_t(pick - rank);
+    set[ones] = uint16_t(rank);
+    ones += bit;
+    byte = (i % 8 == 0 ? 0 : byte) | bit << (i % 8);
+    picked_bits[i / 8] = uint8_t(byte);
+  }
+  return ones;
+}
+
 void BitsToBytes(const uint8_t* bits, size_t count, bool invert, uint8_t* out) {
   const hn::CappedTag<uint8_t, 64> d;
   for (size_t first = 0; first < count; first += 64) {

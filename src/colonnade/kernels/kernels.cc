@@ -55,6 +55,7 @@ constexpr Kernels kKernels = {
     .target = HWY_TARGET,
     .count_bits = CountBits,
     .find_set_bit = FindSetBit,
+    .rank_picks = RankPicks,
     .bits_to_bytes = BitsToBytes,
     .bytes_to_bits = BytesToBits,
     .to_keys = ToKeys,

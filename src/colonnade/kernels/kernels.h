@@ -82,6 +82,10 @@ struct Kernels {
   size_t (*count_bits)(const uint8_t* bits, size_t count);
   // The position of the set bit that has `rank` others before it, which must exist.
   size_t (*find_set_bit)(const uint64_t* words, size_t rank);
+  // For positions that do not descend: their bits, and the rank of each among the clear or the set bits. Returns how
+  // many are set. The outputs need a place more than they get.
+  size_t (*rank_picks)(const uint8_t* bits, size_t count, std::span<const uint16_t> picks, uint8_t* picked_bits,
+                       uint16_t* clear, uint16_t* set);
   // Between a bitmap and one byte per bit, negated if `invert`. Any byte but zero is true. `out`: slack.
   void (*bits_to_bytes)(const uint8_t* bits, size_t count, bool invert, uint8_t* out);
   void (*bytes_to_bits)(const uint8_t* bytes, size_t count, bool invert, uint8_t* out);

@@ -21,9 +21,9 @@ Rows Rows::Range(uint64_t first, uint64_t count, int64_t step) {
   return rows;
 }
 
-Rows Rows::List(Buffer list) {
+Rows Rows::List(Buffer list, bool known_to_ascend) {
   const std::span all(list.data<uint64_t>(), list.size() / sizeof(uint64_t));
-  const bool ascends = std::ranges::adjacent_find(all, std::greater_equal()) == all.end();
+  const bool ascends = known_to_ascend || std::ranges::adjacent_find(all, std::greater_equal()) == all.end();
   if (all.empty()) return {};
   if (ascends && all.back() - all.front() == all.size() - 1) return Range(all.front(), all.size());
   Rows rows;
@@ -46,7 +46,7 @@ Rows Rows::Mask(uint64_t first, const Buffer& bits, uint64_t count) {
   }
   if (rows.size_ == 0) return {};
   if (rows[rows.size_ - 1] - rows[0] == rows.size_ - 1) return Range(rows[0], rows.size_);
-  return rows.size_ < count / 64 ? List(rows.AsList()) : rows;
+  return rows.size_ < count / 64 ? List(rows.AsList(), true) : rows;
 }
 
 Rows Rows::Stretches(std::span<const Stretch> stretches) {
@@ -142,7 +142,7 @@ Rows Rows::Take(const Rows& positions) const {
   }
   if (positions.is_contiguous()) {
     if (form_ == Form::kList)
-      return List(data_.Slice(sizeof(uint64_t) * positions.first_, sizeof(uint64_t) * positions.size_));
+      return List(data_.Slice(sizeof(uint64_t) * positions.first_, sizeof(uint64_t) * positions.size_), ascends_);
     Rows part = *this;
     part.skipped_ += positions.first_;
     part.size_ = positions.size_;
@@ -178,7 +178,7 @@ std::pair<Rows, Buffer> Rows::Sorted() const {
     list.mutable_data<uint64_t>()[distinct - 1] = pairs[i].key;
     place[pairs[i].value] = distinct - 1;
   }
-  return {List(list.Slice(0, distinct * sizeof(uint64_t))), places};
+  return {List(list.Slice(0, distinct * sizeof(uint64_t)), true), places};
 }
 
 }  // namespace colonnade

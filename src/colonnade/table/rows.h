@@ -19,8 +19,8 @@ class Rows {
 
   Rows() = default;
   static Rows Range(uint64_t first, uint64_t count, int64_t step = 1);
-  // `rows` holds a uint64 per position.
-  static Rows List(Buffer rows);
+  // `list` holds a uint64 per position.
+  static Rows List(Buffer list, bool known_to_ascend = false);
   // Row `first + i` for each set bit `i`, in whichever form is smallest. `bits` has whole words, clear past `count`.
   static Rows Mask(uint64_t first, const Buffer& bits, uint64_t count);
   // Stretches that ascend and do not overlap.
