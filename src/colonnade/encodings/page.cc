@@ -36,12 +36,15 @@ class PageDecoder {
         dictionary_(dictionary),
         target_(target) {}
 
+  bool DecodeOnlyCodes(uint32_t* codes) {
+    DecodeValidity();
+    if (wanted_.count == 0 || in_.Tag() != Encoding::kDictionary) return false;
+    DecodeTextCodes(codes);
+    return true;
+  }
+
   void Decode() {
-    if (shape_.nulls > 0 && dense_ > 0) {
-      const DecodedBitmap validity(in_, shape_.rows);
-      Require(validity.ones() == dense_, "a page has the wrong number of nulls");
-      std::memcpy(target_.validity, validity.bits(), BitmapBytes(shape_.rows));
-    }
+    DecodeValidity();
     if (field_.has_offsets()) {
       DecodeItems();
     } else if (field_.shape() == Shape::kWide) {
@@ -53,6 +56,22 @@ class PageDecoder {
   }
 
  private:
+  // From here on, the shape is that of the wanted rows.
+  void DecodeValidity() {
+    const Wanted all = {shape_.rows, shape_.picks};
+    shape_.rows = all.size();
+    wanted_ = dense_ > 0 ? all : Wanted{0};
+    if (shape_.nulls > 0 && dense_ > 0) {
+      const DecodedBitmap& validity = validity_.emplace(in_, all.count);
+      Require(validity.ones() == dense_, "a page has the wrong number of nulls");
+      const WantedSides& sides = sides_.emplace(validity.bits(), dense_, all);
+      std::memcpy(target_.validity, sides.bits(), BitmapBytes(shape_.rows));
+      wanted_ = sides.set;
+    }
+    dense_ = wanted_.size();
+    shape_.nulls = shape_.rows - dense_;
+  }
+
   // Fills `out` with what `decode_dense` gives for the rows that have a value, and with `filler` for the rest.
   template <class DecodeDense>
   void WithNulls(size_t width, uint64_t filler, void* out, const DecodeDense& decode_dense) {
@@ -60,7 +79,7 @@ class PageDecoder {
     const auto fill = [&](void* to) {
       WithWidth(width, [&]<class T>(T) { std::fill_n(static_cast<T*>(to), shape_.nulls, T(filler)); });
     };
-    if (dense_ == 0) return fill(out);
+    if (wanted_.count == 0) return fill(out);
     const Scratch<uint8_t> sides(shape_.rows * width);
     decode_dense(sides.data());
     fill(&sides[dense_ * width]);
@@ -71,8 +90,8 @@ class PageDecoder {
   template <class Use>
   void DecodeCodes(const Use& use) {
     Require(dictionary_ != nullptr, "a page needs a dictionary that its chunk lacks");
-    DecodeFrame(in_, dense_, [&]<class T>(const T* lanes, Affine map) {
-      const uint64_t most = Simd().of<T>().extremes(lanes, dense_, 0).second;
+    DecodeFrame(in_, wanted_, [&]<class T>(const T* lanes, Affine map) {
+      const uint64_t most = dense_ == 0 ? 0 : Simd().of<T>().extremes(lanes, dense_, 0).second;
       const uint64_t size = dictionary_->size;
       Require(map.base < size && map.step > 0 && most <= (size - 1 - map.base) / map.step,
               "a code is not in the dictionary");
@@ -82,7 +101,7 @@ class PageDecoder {
 
   void DecodeDenseNumbers(void* out) {
     const Encoding encoding = in_.Tag();
-    if (encoding != Encoding::kDictionary) return DecodeNumbers(in_, encoding, dense_, field_.number_type(), out);
+    if (encoding != Encoding::kDictionary) return DecodeNumbers(in_, encoding, wanted_, field_.number_type(), out);
     DecodeCodes([&]<class T>(const T* lanes, Affine map) {
       const uint8_t* entries = dictionary_->values.data() + map.base * field_.width();
       if (map.step == 1) return Simd().of<T>().emit_entries(lanes, dense_, entries, field_.width(), out);
@@ -109,7 +128,7 @@ class PageDecoder {
     if (encoding != Encoding::kIntegers) FailEncoding(encoding);
 
     const Scratch<uint64_t> ends(shape_.rows);
-    WithNulls(8, 0, ends.data(), [&](void* out) { DecodeFrameAs(in_, dense_, 8, out); });
+    WithNulls(8, 0, ends.data(), [&](void* out) { DecodeFrameAs(in_, wanted_, 8, out); });
     Simd().of<uint64_t>().prefix_sum(ends.data(), shape_.rows);
     Require(ends[shape_.rows - 1] == shape_.items && Simd().of<uint64_t>().ascends(ends.data(), shape_.rows),
             "the lengths do not add up");
@@ -118,12 +137,16 @@ class PageDecoder {
       DecodeBlob(in_, in_.Tag(), dictionary_ ? dictionary_->primer.bytes() : Bytes(), {target_.values, shape_.items});
   }
 
-  void DecodeCodedText() {
-    const Scratch<uint32_t> codes(shape_.rows);
-    WithNulls(4, dictionary_ ? dictionary_->size : 0, codes.data(), [&](void* out) {
+  void DecodeTextCodes(uint32_t* codes) {
+    WithNulls(4, dictionary_ ? dictionary_->size : 0, codes, [&](void* out) {
       DecodeCodes(
           [&]<class T>(const T* lanes, Affine map) { Simd().of<T>().emit_integers(lanes, dense_, map, 4, out); });
     });
+  }
+
+  void DecodeCodedText() {
+    const Scratch<uint32_t> codes(shape_.rows);
+    DecodeTextCodes(codes.data());
     Require(Simd().emit_text(codes.data(), shape_.rows, dictionary_->entries.data<TextEntry>(), dictionary_->longest,
                              dictionary_->values.data(), {target_.values, shape_.items}, target_.start,
                              target_.end_width, target_.ends),
@@ -133,7 +156,10 @@ class PageDecoder {
   PageReader in_;
   const Field& field_;
   PageShape shape_;
-  size_t dense_;
+  size_t dense_;         // rows that are not null
+  Wanted wanted_ = {0};  // of those
+  std::optional<DecodedBitmap> validity_;
+  std::optional<WantedSides> sides_;
   const Dictionary* dictionary_;
   const PageTarget& target_;
 };
@@ -159,6 +185,11 @@ void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out) {
   if (rows.null_count == rows.length) return;
   out.Tag(Encoding::kDictionary);
   EncodeFrame(codes, out);
+}
+
+bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const Dictionary& dictionary, uint8_t* validity,
+                     uint32_t* codes) {
+  return PageDecoder(page, field, shape, &dictionary, {.validity = validity}).DecodeOnlyCodes(codes);
 }
 
 void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,

@@ -89,8 +89,35 @@ class EncodedNode final : public Node {
   }
 
   void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override {
-    const PageShape shape = {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0};
-    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, target);
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, ShapeOf(page), dictionary, target);
+  }
+
+  bool DecodeCodes(size_t page, const Dictionary& dictionary, Array& rows, uint32_t* codes) const override {
+    return PickCodes(page, dictionary, std::nullopt, rows, codes);
+  }
+
+  // Coded text is picked while it is still codes.
+  Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const override {
+    Array rows{.field = field, .length = picks.size()};
+    const Scratch<uint32_t> codes(rows.length);
+    if (field->shape() != Shape::kBytes || !dictionary || dictionary->size == 0 ||
+        !PickCodes(page, *dictionary, picks, rows, codes.data())) {
+      return Node::Pick(page, dictionary, picks);
+    }
+    Array text = TextOf(*dictionary, field, {codes.data(), picks.size()});
+    if (rows.null_count > 0) text.SetValidity(rows.validity);
+    return text;
+  }
+
+  void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const override {
+    if (!field->has_keys()) return Node::PickInto(page, dictionary, picks, out, row);
+    const PageShape shape = ShapeOf(page, picks);
+    const Scratch<uint8_t> validity(BitmapBytes(picks.size()));
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary,
+               {validity.data(), out.values.mutable_data() + row * field->width()});
+    if (!out.validity.empty() && shape.nulls < shape.rows) {
+      CopyBits(shape.nulls > 0 ? validity.data() : nullptr, 0, picks.size(), out.validity.mutable_data(), row);
+    }
   }
 
   uint64_t stored_bytes() const override { return pieces_.back().offset + pieces_.back().size - pieces_[0].offset; }
@@ -102,6 +129,20 @@ class EncodedNode final : public Node {
     uint32_t checksum = 0;
     mutable std::atomic<bool> verified = false;
   };
+
+  PageShape ShapeOf(size_t page, std::optional<Picks> picks = {}) const {
+    return {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0, picks};
+  }
+
+  bool PickCodes(size_t page, const Dictionary& dictionary, std::optional<Picks> picks, Array& rows,
+                 uint32_t* codes) const {
+    const PageShape shape = ShapeOf(page, picks);
+    const Buffer validity = shape.nulls > 0 ? Buffer::Zeroed(BitmapBytes(rows.length)) : Buffer();
+    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, validity.mutable_data(), codes))
+      return false;
+    if (shape.nulls > 0) rows.SetValidity(validity);
+    return true;
+  }
 
   Buffer Read(const Piece& piece) const {
     Buffer bytes = source_.bytes->Read(piece.offset, piece.size);
