@@ -5,6 +5,7 @@ Importing this package imports no other library. NumPy, pandas and pyarrow are l
 
 from colonnade._column import Column
 from colonnade._core import __version__
+from colonnade._filter.tree import Filter, col
 from colonnade._info import ColumnInfo, TableInfo, info
 from colonnade._table import Table, open, verify
 from colonnade._threads import get_threads, set_threads
@@ -31,6 +32,7 @@ __all__ = [
     "ColumnInfo",
     "ColumnNotFoundError",
     "CorruptFileError",
+    "Filter",
     "InvalidArgumentError",
     "MissingDependencyError",
     "NewerFormatError",
@@ -45,6 +47,7 @@ __all__ = [
     "UnsupportedTypeError",
     "Writer",
     "__version__",
+    "col",
     "create",
     "get_threads",
     "info",

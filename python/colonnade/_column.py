@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, final
+from typing import TYPE_CHECKING, Any, final, overload
 
-from colonnade import _metadata, _text
+from colonnade import _batches, _metadata, _rows, _text
+from colonnade._filter.tree import Operand
 from colonnade._output.arrow import to_arrow
 from colonnade.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from numpy.typing import DTypeLike, NDArray
 
     from colonnade import _core
+    from colonnade._filter.tree import Condition
+    from colonnade._rows import Rows
     from colonnade._snapshot import Snapshot
 
 
 @final
-class Column:
-    """What `table[name]` gives. Nothing is decoded until values are asked for."""
+class Column(Operand):
+    """What `table[name]` gives. Nothing is decoded until values are asked for. It compares like `col(name)`."""
 
     __slots__ = ("_core", "_snapshot")
 
@@ -40,6 +45,42 @@ class Column:
 
     def __len__(self) -> int:
         return self._core.num_rows
+
+    @overload
+    def __getitem__(self, key: int) -> Any: ...
+    @overload
+    def __getitem__(self, key: Rows) -> Column: ...
+    def __getitem__(self, key: Any) -> Any:
+        """Some rows, chosen as a table's are. A row number gives what `array` holds there, but None for a null."""
+        if isinstance(key, tuple):
+            raise _rows.IndexTypeError("a column takes one index, not a tuple; put row numbers in a list")
+        core, single = _rows.select(self._snapshot, self._core, key)
+        if not single:
+            return Column(self._snapshot, core)
+        from colonnade._scalars import scalar
+
+        return scalar(core.read(True)[0])
+
+    def __iter__(self) -> Iterator[Any]:
+        from colonnade._scalars import scalars
+
+        for (array,) in _batches.batches(self._core, "1 MiB", True):
+            yield from scalars(array)
+
+    def __reversed__(self) -> Iterator[Any]:
+        return iter(self[::-1])
+
+    def where(self, condition: Condition | str) -> Column:
+        """As `Table.where`."""
+        return Column(self._snapshot, _rows.where(self._snapshot, self._core, condition))
+
+    def head(self, n: int = 5) -> Column:
+        """As `Table.head`."""
+        return Column(self._snapshot, _rows.head(self._core, n))
+
+    def tail(self, n: int = 5) -> Column:
+        """As `Table.tail`."""
+        return Column(self._snapshot, _rows.tail(self._core, n))
 
     def array(self, *, fill: object = None, masked: bool = False, copy: bool | None = True) -> NDArray[Any]:
         """The values as a NumPy array.
@@ -82,11 +123,17 @@ class Column:
         return self._core.arrow_stream(True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self._snapshot, self.name)
+        return self._snapshot.reduce(Column, self._core)
 
-    def __repr__(self) -> str:
+    def _title(self) -> str:
         return _text.escape(f"<colonnade.Column {self.name!r}: {self.type}, {_text.count(len(self), 'row')}>")
 
+    def __repr__(self) -> str:
+        from colonnade import _preview
 
-def _reopen(snapshot: Snapshot, name: str) -> Column:
-    return Column(snapshot, snapshot.select([name]))
+        return _preview.text(self._core, self._title())
+
+    def _repr_html_(self) -> str:
+        from colonnade import _preview
+
+        return _preview.html(self._core, self._title())

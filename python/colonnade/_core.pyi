@@ -165,8 +165,8 @@ class Writer:
 class Filter:
     """A condition on rows, as in SQL: a test of a null is neither true nor false, also when negated.
 
-    `column` is a place among the table's `all_columns()`. `field` is that column's, or a categorical's child, and values
-    have its layout. Floats compare as IEEE says. Text, bytes and decimals have their natural order."""
+    `column` is a place among the table's `all_columns()`. `field` is that column's, or a categorical's child;
+    values have its layout. Floats compare as IEEE says. Text, bytes and decimals have their natural order."""
 
     @staticmethod
     def between(
@@ -238,7 +238,7 @@ class Table:
     def read_rows(self) -> Array:
         """All columns as the members of one struct, whose field has the table's metadata."""
     def read(self, copy: bool = False) -> list[Array]:
-        """Every column, each as one array. Without `copy`, a stretch of an uncompressed column in one piece is a view."""
+        """Every column, each as one array. Without `copy`, a stretch of an uncompressed column may be a view."""
     def describe(self) -> list[ColumnInfo]: ...
     def verify(self) -> None: ...
     def arrow_schema(self, column: bool = False) -> object: ...

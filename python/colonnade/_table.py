@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, final, overload
 
-from colonnade import _core, _metadata, _text
+from colonnade import _batches, _core, _metadata, _rows, _text
 from colonnade._column import Column
 from colonnade._output.arrow import to_arrow
 from colonnade._paths import Path, absolute
 from colonnade._snapshot import Snapshot
-from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
+from colonnade.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-_COLUMNS_SHOWN = 20
+    from colonnade._filter.tree import Condition
+    from colonnade._rows import Rows
 
 
 def open(path: Path, *, verify: bool = True) -> Table:
@@ -33,7 +34,7 @@ def verify(path: Path) -> None:
 
 @final
 class Table:
-    """Some or all of the columns of one commit of a file. Immutable, and safe to share between threads."""
+    """Some or all of the rows and columns of one commit of a file. Immutable, and safe to share between threads."""
 
     __slots__ = ("_state",)
 
@@ -74,45 +75,74 @@ class Table:
         return iter(self.columns)
 
     @overload
-    def __getitem__(self, key: str) -> Column: ...
+    def __getitem__(self, key: str | tuple[Rows, str]) -> Column: ...
     @overload
-    def __getitem__(self, key: list[str]) -> Table: ...
-    def __getitem__(self, key: str | list[str]) -> Column | Table:
-        """A column by its name, or a table of the columns in a list. Both are lazy."""
+    def __getitem__(self, key: int | tuple[int, list[str]]) -> builtins.dict[str, Any]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, key: tuple[int, str]) -> Any: ...
+    @overload
+    def __getitem__(self, key: list[str] | Rows | tuple[Rows, list[str]]) -> Table: ...
+    def __getitem__(self, key: Any) -> Any:
+        """`t[columns]`, `t[rows]` or `t[rows, columns]`. A name gives a `Column`, and a list of names a `Table`.
+
+        Rows are chosen as in NumPy, or by a filter. Only a single row number reads anything: a dict, or one value."""
         snapshot, core = self._open()
         if isinstance(key, str):
             return Column(snapshot, core.select([core.index_of(key)]))
-        if not isinstance(key, list) or not all(isinstance(name, str) for name in key):
-            raise UnsupportedTypeError(f"expected a column's name or a list of names, not {key!r}")
-        if len(set(key)) < len(key):
-            raise InvalidArgumentError(f"column {max(key, key=key.count)!r} is selected twice")
-        return Table(snapshot, core.select([core.index_of(name) for name in key]))
+        if isinstance(key, tuple):
+            if len(key) != 2:
+                raise _rows.IndexTypeError(f"expected [rows, columns], not a tuple of {len(key)}; put them in a list")
+            key, names = key
+            if isinstance(names, str):
+                return Column(snapshot, core.select([core.index_of(names)]))[key]
+            core = _project(core, names)
+        elif isinstance(key, list) and (not key or isinstance(key[0], str)):
+            return Table(snapshot, _project(core, key))
+        core, single = _rows.select(snapshot, core, key)
+        if not single:
+            return Table(snapshot, core)
+        from colonnade._scalars import scalar
+
+        return builtins.dict(zip(core.names(), map(scalar, core.read(True)), strict=True))
+
+    def where(self, condition: Condition | str) -> Table:
+        """The rows that pass a filter, which may be text and may test any stored column, selected or not.
+
+        The filter is checked now, and runs once, when the rows or their number are first needed."""
+        snapshot, core = self._open()
+        return Table(snapshot, _rows.where(snapshot, core, condition))
+
+    def head(self, n: int = 5) -> Table:
+        """The first `n` rows or, if `n` is negative, all but the last `-n`."""
+        snapshot, core = self._open()
+        return Table(snapshot, _rows.head(core, n))
+
+    def tail(self, n: int = 5) -> Table:
+        """The last `n` rows or, if `n` is negative, all but the first `-n`."""
+        snapshot, core = self._open()
+        return Table(snapshot, _rows.tail(core, n))
 
     def dict(
         self, *, fill: object = None, masked: bool = False, copy: bool | None = True
     ) -> builtins.dict[str, NDArray[Any]]:
         """NumPy arrays by name. The options are those of `Column.array`, and `fill` may be a dict by column."""
-        from colonnade._output.numpy import to_numpy
-
         core = self._core
-        names = core.names()
-        if fill is not None and isinstance(fill, Mapping):
-            for name in fill:
-                core.index_of(name)
-            fills = [fill.get(name) for name in names]
-        else:
-            fills = [fill] * len(names)
-        return {
-            name: to_numpy(array, filler, masked, copy)
-            for name, array, filler in zip(names, core.read(bool(copy)), fills, strict=True)
-        }
+        return _dict_maker(core, fill, masked, copy)(core.read(bool(copy)))
+
+    def iter_batches(
+        self, size: int | str = "64 MiB", *, fill: object = None, masked: bool = False, copy: bool | None = True
+    ) -> Iterator[builtins.dict[str, NDArray[Any]]]:
+        """What `dict` gives, in batches of `size` rows, or of about a size in bytes such as `"256 MiB"`.
+
+        Memory is bounded by the batch. A table without rows gives one empty batch, which has the dtypes."""
+        core = self._core
+        return map(_dict_maker(core, fill, masked, copy), _batches.batches(core, size, bool(copy)))
 
     def frame(self, *, copy: bool = True) -> Any:
         """A pandas frame, with the index and dtypes that were stored. `copy=False` avoids the copies it can."""
         from colonnade._output.pandas import to_frame
 
-        snapshot, core = self._open()
-        return to_frame(core, snapshot.core, bool(copy))
+        return to_frame(self._core, bool(copy))
 
     def arrow(self) -> Any:
         """A `pyarrow.Table`. Uncompressed columns are views of the file."""
@@ -135,6 +165,9 @@ class Table:
     def __arrow_c_schema__(self) -> object:
         return self._core.arrow_schema()
 
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._core.read_rows().__arrow_c_array__()
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._core.arrow_stream()
 
@@ -150,19 +183,46 @@ class Table:
 
     def __reduce__(self) -> tuple[Any, ...]:
         snapshot, core = self._open()
-        return _reopen, (snapshot, None if core is snapshot.core else core.names())
+        return snapshot.reduce(Table, core)
+
+    def _title(self) -> str:
+        snapshot, core = self._open()
+        shape = f"{_text.count(core.num_rows, 'row')}, {_text.count(core.num_columns, 'column')}"
+        return f"<colonnade.Table {os.fsdecode(snapshot.path)!r}: {shape}>"
 
     def __repr__(self) -> str:
-        if self._state is None:
-            return "<colonnade.Table, closed>"
-        snapshot, core = self._state
-        shape = f"{_text.count(core.num_rows, 'row')}, {_text.count(core.num_columns, 'column')}"
-        fields = [core.field(index) for index in range(min(core.num_columns, _COLUMNS_SHOWN))]
-        lines = _text.grid([("", field.name, field.type_name) for field in fields])
-        if core.num_columns > len(fields):
-            lines.append(f"  and {core.num_columns - len(fields):,} more")
-        return "\n".join([f"<colonnade.Table {os.fsdecode(snapshot.path)!r}: {shape}>", *lines])
+        from colonnade import _preview
+
+        return "<colonnade.Table, closed>" if self._state is None else _preview.text(self._core, self._title())
+
+    def _repr_html_(self) -> str | None:
+        from colonnade import _preview
+
+        return None if self._state is None else _preview.html(self._core, self._title())
 
 
-def _reopen(snapshot: Snapshot, names: list[str] | None) -> Table:
-    return Table(snapshot, snapshot.core if names is None else snapshot.select(names))
+def _project(core: _core.Table, names: object) -> _core.Table:
+    if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+        if len(set(names)) < len(names):
+            raise InvalidArgumentError(f"column {max(names, key=names.count)!r} is selected twice")
+        return core.select([core.index_of(name) for name in names])
+    if names is ... or (isinstance(names, slice) and names == slice(None)):
+        return core
+    raise _rows.IndexTypeError(f"expected a column's name or a list of names, not {names!r}")
+
+
+def _dict_maker(
+    core: _core.Table, fill: object, masked: bool, copy: bool | None
+) -> Callable[[list[_core.Array]], dict[str, NDArray[Any]]]:
+    from colonnade._output.numpy import to_numpy
+
+    names = core.names()
+    if fill is not None and isinstance(fill, Mapping):
+        for name in fill:
+            core.index_of(name)
+        fills = [fill.get(name) for name in names]
+    else:
+        fills = [fill] * len(names)
+    return lambda arrays: {
+        name: to_numpy(array, filler, masked, copy) for name, array, filler in zip(names, arrays, fills, strict=True)
+    }

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -18,9 +20,10 @@ def blocks(page, language):
     return "".join(found)
 
 
-def test_python_guide(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "reading.md"])
+def test_python_guide(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = doctest.DocTestParser().get_doctest(blocks("python.md", "python"), {}, "python.md", None, 0)
+    examples = doctest.DocTestParser().get_doctest(blocks(page, "python"), {}, page, None, 0)
     results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
     assert results.attempted > 0
     assert results.failed == 0

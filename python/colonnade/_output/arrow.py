@@ -8,7 +8,7 @@ from colonnade._optional import require
 
 class _Stream:
     def __init__(self, table: _core.Table, column: bool) -> None:
-        self._capsule = table.arrow_stream(column)
+        self._capsule = table.arrow_stream(column, whole=True)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._capsule

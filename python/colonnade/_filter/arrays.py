@@ -1,0 +1,51 @@
+"""Literals that come in other libraries' containers."""
+
+from typing import Any
+
+import numpy as np
+
+from colonnade import _core
+from colonnade._dtypes import Values
+from colonnade._optional import is_instance
+from colonnade._output.numpy import decode
+from colonnade.errors import UnsupportedTypeError
+
+
+def members(column: str, source: Any) -> tuple[Values, bool]:
+    """A read-only copy of an array without its nulls, and whether these are instants that had a time zone."""
+    zoned = False
+    if is_instance(source, "pandas", "Series", "Index") or is_instance(
+        source, "pandas.api.extensions", "ExtensionArray"
+    ):
+        zoned = getattr(source.dtype, "tz", None) is not None
+        source = source.dropna().to_numpy(source.dtype.base if zoned else None)
+    elif hasattr(source, "__arrow_c_array__") or hasattr(source, "__arrow_c_stream__"):
+        arrays = (
+            [_core.Array.from_arrow(source)]
+            if hasattr(source, "__arrow_c_array__")
+            else list(iter(_core.ArrowStream(source).next, None))
+        )
+        zoned = any(field.zone for array in arrays for field in (array.field, *array.field.children))
+        joined, mask = decode(_core.Array.concat(arrays)) if arrays else (np.empty(0), None)
+        source = np.ma.MaskedArray(joined, False if mask is None else mask)
+    if np.ndim(source) != 1:
+        raise UnsupportedTypeError(f"column {column!r}: isin takes one dimension of values, not {np.ndim(source)}")
+    values: Values = np.asarray(source)
+    keep = ~np.ma.getmaskarray(source) if np.ma.isMaskedArray(source) else np.ones(len(values), bool)
+    if values.dtype.kind in "Mm":
+        keep &= ~np.isnat(values)
+    elif values.dtype.kind in "OT":
+        keep &= np.fromiter((value is not None for value in values), bool, len(values))
+    values = values[keep].astype(values.dtype.newbyteorder("="), copy=False)
+    values.flags.writeable = False
+    return values, zoned
+
+
+def arrow_scalar(scalar: Any) -> Any:
+    """As `as_py`, but keeps a float's width, and the nanoseconds of a time of day."""
+    kind = str(scalar.type)
+    if scalar.is_valid and kind == "time64[ns]":
+        return np.timedelta64(scalar.value, "ns")
+    if scalar.is_valid and kind in ("halffloat", "float", "double"):
+        return np.dtype(f"f{scalar.type.byte_width}").type(scalar.as_py())
+    return scalar.as_py()

@@ -1,0 +1,108 @@
+"""What may stand for rows between brackets, as a view of the core's table."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from colonnade._filter.tree import Col, Filter
+from colonnade._optional import is_instance
+from colonnade.errors import InvalidArgumentError, RowIndexError, UnsupportedTypeError
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import EllipsisType
+
+    from numpy.typing import NDArray
+
+    from colonnade import _core
+    from colonnade._column import Column
+    from colonnade._snapshot import Snapshot
+
+    Rows: TypeAlias = slice | EllipsisType | Sequence[int] | NDArray[Any] | Filter | Col | Column
+
+
+class IndexTypeError(RowIndexError, UnsupportedTypeError):
+    """An index of the wrong kind: an IndexError to NumPy, and a TypeError to Python's sequences."""
+
+
+def select(snapshot: Snapshot, core: _core.Table, key: Any) -> tuple[_core.Table, bool]:
+    """The rows that `key` picks, and whether it is a single number, whose row is to be read at once."""
+    if type(key) is int:
+        return _one(core, key), True
+    if isinstance(key, slice):
+        return _sliced(core, key), False
+    if isinstance(key, Filter | Col):
+        return where(snapshot, core, key), False
+    if key is ...:
+        return core, False
+    return _listed(core, key)
+
+
+def where(snapshot: Snapshot, core: _core.Table, condition: object) -> _core.Table:
+    from colonnade._filter.bind import bind
+
+    return core.where(bind(condition, snapshot.core))
+
+
+def head(core: _core.Table, n: int) -> _core.Table:
+    return _sliced(core, slice(n))
+
+
+def tail(core: _core.Table, n: int) -> _core.Table:
+    return _sliced(core, slice(-n, None) if n else slice(0))
+
+
+def _one(core: _core.Table, index: int) -> _core.Table:
+    rows = core.num_rows
+    if not -rows <= index < rows:
+        raise RowIndexError(f"index {index} is out of range for {rows} rows")
+    return core.slice(index % rows, 1)
+
+
+def _sliced(core: _core.Table, key: slice) -> _core.Table:
+    if key.start is None and key.stop is None and key.step is None:
+        return core  # without counting the rows, which would run a pending filter
+    try:
+        return ranged(core, range(core.num_rows)[key])
+    except TypeError:
+        raise UnsupportedTypeError(f"a slice of rows takes integers, not {key!r}") from None
+    except ValueError:
+        if key.step == 0:
+            raise InvalidArgumentError("a slice's step cannot be zero") from None
+        raise
+
+
+def ranged(core: _core.Table, rows: range) -> _core.Table:
+    """`rows` are within the table, though a range of fewer than two may have any step, and an empty one any start."""
+    count = len(rows)
+    return core.slice(rows.start if count else 0, count, rows.step if count > 1 else 1)
+
+
+def _listed(core: _core.Table, key: Any) -> tuple[_core.Table, bool]:
+    import numpy as np
+
+    if type(key) is not np.ndarray:
+        if is_instance(key, "numpy.ma", "MaskedArray") and np.ma.is_masked(key):
+            raise IndexTypeError("an index cannot have masked entries; say what they mean with filled()")
+        if is_instance(key, "colonnade", "Column") and key.type == "bool":
+            key = key.array(fill=False)
+        try:
+            key = np.asarray(key, "i8" if isinstance(key, list | tuple | range) and not key else None)
+        except ValueError as error:
+            raise InvalidArgumentError(f"these are not row numbers: {error}") from error
+    kind = key.dtype.kind
+    if key.ndim == 1:
+        if kind == "b":
+            return core.mask(np.ascontiguousarray(key).data), False
+        if kind == "u" and key.size and int(key.max()) >= 2**63:  # would wrap around to count from the end
+            raise RowIndexError(f"index {key.max()} is out of range for {core.num_rows} rows")
+        if kind in "iu":
+            return core.take(np.ascontiguousarray(key, "i8").data), False
+    elif key.ndim == 0 and kind != "b" and hasattr(item := key[()], "__index__"):
+        return _one(core, operator.index(item)), True
+    given = repr(key.item()) if key.ndim == 0 else f"an array of {key.dtype} with shape {key.shape}"
+    hint = "; for a filter as text, use where()" if kind == "U" else ""
+    raise IndexTypeError(
+        f"rows are chosen by an integer, a slice, a filter, or one dimension of integers or bools, not {given}{hint}"
+    )
