@@ -25,20 +25,6 @@ def test_description(table):
     assert (table.metadata, table["z"].metadata, table["n"].metadata) == ({"origin": "test"}, {"unit": "kg"}, {})
     assert "3 rows, 4 columns" in repr(table)
     assert " ".join(repr(table["z"]).split()) == "<colonnade.Column 'z': int64, 3 rows> z int64 0 1 1 2 2 3"
-        "<colonnade.Column",
-        "'z':",
-        "int64,",
-        "3",
-        "rows>",
-        "z",
-        "int64",
-        "0",
-        "1",
-        "1",
-        "2",
-        "2",
-        "3",
-    ]
 
 
 def test_selections_compose(table):
