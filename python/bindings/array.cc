@@ -100,6 +100,7 @@ void BindArray(nb::module_& module) {
                    })
       .def("offsets", Offsets)
       .def("mask", Mask)
+      .def("padded_width", PaddedWidth, WithoutGil())
       .def("to_padded", ToPadded, "width"_a, WithoutGil())
       .def(
           "slice",

@@ -1,6 +1,7 @@
 #include "colonnade/table/writer.h"
 
 #include "bindings.h"
+#include "colonnade/format/foreign/cemir.h"
 #include "colonnade/io/local_file.h"
 
 namespace colonnade::python {
@@ -34,6 +35,13 @@ struct PyWriter {
 }  // namespace
 
 void BindWriter(nb::module_& module) {
+  module.def(
+      "write_cemir",
+      [](const nb::bytes& path, const std::vector<Array>& columns, bool overwrite) {
+        const std::string name = ToString(path);
+        Unlocked([&] { WriteCemir(*CreateFile(name, overwrite), columns); });
+      },
+      "path"_a, "columns"_a, "overwrite"_a);
   nb::class_<PyWriter>(module, "Writer")
       .def(nb::init<const nb::bytes&, const std::vector<PyField>&, const PyMetadata&, const std::vector<std::string>&,
                     bool, bool>(),

@@ -122,6 +122,8 @@ class Array:
         """One byte per row: 1 for null."""
     def to_objects(self) -> list[Any]:
         """`str`, `bytes` or None per row, for text, binary and fixed_binary."""
+    def padded_width(self) -> int:
+        """The characters of the longest value."""
     def to_padded(self, width: int) -> tuple[Bytes, int]:
         """NumPy's `U` or `S` layout, and its width in characters: `width`, or the longest value's if more."""
     def slice(self, start: int, length: int) -> Array: ...
@@ -246,6 +248,9 @@ class Table:
         """A PyCapsule of record batches or, with `column`, of the arrays of the only column.
 
         A batch has about 32 MiB or, with `whole`, all the rows that Arrow's offsets allow."""
+
+def write_cemir(path: bytes, columns: Sequence[Array], overwrite: bool) -> None:
+    """The columns are int64 or float64 without nulls, and are named by their own fields."""
 
 def set_threads(count: int) -> None:
     """Zero restores the default: COLONNADE_THREADS, or the cores this process may use."""

@@ -63,8 +63,9 @@ void FillFromPadded(Array& array, Bytes padded) {
   IsText(array.field->kind) ? Unpad<char32_t>(array, padded) : Unpad<uint8_t>(array, padded);
 }
 
-std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width) {
+size_t PaddedWidth(const Array& array) {
   RequireStrings(array);
+  size_t width = 0;
   const bool is_text = IsText(array.field->kind);
   for (size_t row = 0; row < array.length; ++row) {
     const std::string_view value = array.Value(row);
@@ -72,6 +73,12 @@ std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width) {
     if (value.size() > width)
       width = std::max(width, value.size() - (is_text ? std::ranges::count_if(value, IsContinuation) : 0));
   }
+  return width;
+}
+
+std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width) {
+  const bool is_text = IsText(array.field->kind);
+  width = std::max(width, PaddedWidth(array));
   if (width > INT32_MAX) Fail(Fault::kArgument, "the values are too wide for NumPy's fixed-width strings");
   const size_t row_bytes = is_text ? sizeof(char32_t) * width : width;
   const Buffer padded = Buffer::Zeroed(array.length, row_bytes);

@@ -10,6 +10,9 @@ namespace colonnade {
 // Sets the offsets and values of a text or binary array, whose length and validity are already set.
 void FillFromPadded(Array& array, Bytes padded);
 
+// The characters of the longest value. Throws if one ends in a zero, which padding would hide.
+size_t PaddedWidth(const Array& array);
+
 // The padded values and their width in characters: `width`, or the longest value's if that is more.
 std::pair<Buffer, size_t> ToPadded(const Array& array, size_t width);
 

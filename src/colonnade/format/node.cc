@@ -18,6 +18,17 @@ void Node::DecodeInto(size_t page, const Dictionary* dictionary, const Array& ou
   }
 }
 
+void Node::CopyPage(size_t page, const Array& rows, const PageTarget& target) const {
+  Require(rows.null_count == table.nulls[page], "a page has the wrong number of nulls");
+  CopyBytes(target.validity, rows.validity.data(), rows.validity.size());
+  if (!field->has_offsets()) return CopyBytes(target.values, rows.values.data(), rows.values.size());
+  const bool is_bytes = rows.shape() == Shape::kBytes;
+  Require(rows.item_count() == table.ItemsOf(page) && (is_bytes || rows.Offset(0) == table.starts[page]),
+          "a page has the wrong size");
+  CopyEnds(rows, target.start, target.end_width, target.ends);
+  if (is_bytes) CopyBytes(target.values, rows.values.data(), rows.item_count());
+}
+
 Array Node::ReadPage(size_t page, const Dictionary* dictionary) const {
   Array out{.field = field, .length = table.RowsOf(page), .null_count = table.nulls[page]};
   AllocateOwnBuffers(out, out.null_count > 0, field->has_offsets() ? table.ItemsOf(page) : 0);

@@ -65,6 +65,8 @@ class Node {
 
   // The rows as they lie in the file, if they lie there as an array. A list's offsets count from its child's start.
   virtual std::optional<Array> View(uint64_t /*first*/, uint64_t /*count*/) const { return std::nullopt; }
+  // Whether a view of so many rows is in fact new memory, which its reader may keep and change.
+  virtual bool ViewIsCopy(uint64_t /*count*/) const { return false; }
   // Whether a view takes no time however long it is.
   virtual bool IsViewFree() const { return false; }
 
@@ -76,7 +78,7 @@ class Node {
   virtual uint64_t stored_bytes() const = 0;
 
   const std::vector<Bounds>& bounds() const {
-    return bounds_.Get([&] { return ReadBounds(*field, table.pages(), statistics.bytes()); });
+    return bounds_.Get([&] { return FindBounds(); });
   }
 
   const FieldPtr field;  // a categorical's has the width of this chunk's codes
@@ -84,7 +86,13 @@ class Node {
   Buffer statistics;
   std::vector<std::unique_ptr<const Node>> children;
 
+ protected:
+  // Decode, for a layout that has the page's rows as an array.
+  void CopyPage(size_t page, const Array& rows, const PageTarget& target) const;
+
  private:
+  virtual std::vector<Bounds> FindBounds() const { return ReadBounds(*field, table.pages(), statistics.bytes()); }
+
   Lazy<std::vector<Bounds>> bounds_;
 };
 

@@ -155,15 +155,7 @@ class PlainNode final : public Node {
   std::optional<Array> View(uint64_t first, uint64_t count) const override { return Rows(first, count); }
 
   void Decode(size_t page, const Dictionary* /*dictionary*/, const PageTarget& target) const override {
-    const Array rows = Rows(table.FirstRow(page), table.RowsOf(page));
-    Require(rows.null_count == table.nulls[page], "a page has the wrong number of nulls");
-    CopyBytes(target.validity, rows.validity.data(), rows.validity.size());
-    if (!field->has_offsets()) return CopyBytes(target.values, rows.values.data(), rows.values.size());
-    Require(rows.item_count() == table.ItemsOf(page) &&
-                (rows.shape() == Shape::kBytes || rows.Offset(0) == table.starts[page]),
-            "a page has the wrong size");
-    CopyEnds(rows, target.start, target.end_width, target.ends);
-    if (rows.shape() == Shape::kBytes) CopyBytes(target.values, rows.values.data(), rows.item_count());
+    CopyPage(page, Rows(table.FirstRow(page), table.RowsOf(page)), target);
   }
 
   bool IsViewFree() const override { return !verifies_ && field->shape() == Shape::kNumber && sizes_.validity == 0; }

@@ -1,77 +1,20 @@
 #include "colonnade/format/snapshot.h"
 
-#include "colonnade/base/hash.h"
-#include "colonnade/format/chunk.h"
-#include "colonnade/format/header.h"
+#include "colonnade/format/cln_snapshot.h"
+#include "colonnade/format/foreign/cemir.h"
+#include "colonnade/format/foreign/cstore.h"
 
 namespace colonnade {
-namespace {
 
-BlockRef FindCommit(const Source& source, const std::optional<BlockRef>& wanted) {
-  const CommitPointer newest = ReadHeader(source);
-  if (!wanted) return newest.commit;
-  Require(wanted->offset <= newest.commit.offset && wanted->size <= newest.end() - wanted->offset &&
-              Hash64(source.Read(wanted->offset, wanted->size).bytes()) == wanted->hash,
-          "the file has been replaced or changed since the table was opened");
-  return *wanted;
-}
-
-}  // namespace
-
-Snapshot::Snapshot(std::shared_ptr<const Source> bytes, bool verify, const std::optional<BlockRef>& wanted)
-    : source_{std::move(bytes), verify},
-      commit_ref_(FindCommit(source(), wanted)),
-      commit_(Commit::Read(source(), commit_ref_)),
-      schema_(ReadBlock(source(), commit_.schema, "the schema")),
-      roots_(Branches(commit_.roots, 0)) {
-  for (const IndexEntry& root : commit_.roots) {
-    rows_ += root.rows;
-    segments_ += root.segments();
-  }
-}
-
-std::vector<Snapshot::Branch> Snapshot::Branches(const std::vector<IndexEntry>& entries, uint64_t first_row) {
-  std::vector<Branch> branches;
-  branches.reserve(entries.size());
-  for (const IndexEntry& entry : entries) branches.push_back({entry, std::exchange(first_row, first_row + entry.rows)});
-  return branches;
-}
-
-const Snapshot::Branch& Snapshot::LeafAt(uint64_t row) const {
-  for (const std::vector<Branch>* level = &roots_;;) {
-    const Branch& branch = std::ranges::upper_bound(*level, row, {}, &Branch::first_row)[-1];
-    if (branch.entry.height == 0) return branch;
-    level = &branch.children.Get([&] { return Branches(ReadIndexBlock(source(), branch.entry), branch.first_row); });
-  }
-}
-
-const Snapshot::Segment& Snapshot::SegmentOf(const Branch& leaf) const {
-  return leaf.segment.Get([&] {
-    return Segment{ReadSegment(source(), leaf.entry.block, schema_.size()), std::vector<Lazy<Node>>(schema_.size())};
-  });
-}
-
-Snapshot::Chunk Snapshot::ChunkAt(uint64_t row, size_t column) const {
-  const Branch& leaf = LeafAt(row);
-  const uint64_t rows_before = SegmentOf(leaf).entries[column].rows_before;
-  Require(rows_before <= leaf.first_row, "a chunk starts before the table");
-  const uint64_t first_row = leaf.first_row - rows_before;
-  const Branch& owner = rows_before == 0 ? leaf : LeafAt(first_row);
-  const Segment& segment = SegmentOf(owner);
-  const ChunkEntry& entry = segment.entries[column];
-  Require(owner.first_row == first_row && entry.rows_before == 0, "a chunk starts inside a segment");
-
-  const Node& node =
-      segment.chunks[column].Get([&] { return OpenChunk(source_, schema_.field(column), entry.directory); });
-  const Chunk chunk = {node, first_row, entry.directory.size};
-  Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_,
-          "a chunk has the wrong length");
-  return chunk;
-}
-
-std::pair<uint64_t, uint64_t> Snapshot::SegmentAt(uint64_t row) const {
-  const Branch& leaf = LeafAt(row);
-  return {leaf.first_row, leaf.first_row + leaf.entry.rows};
+std::shared_ptr<const Snapshot> Snapshot::Open(std::shared_ptr<const Source> bytes, bool verify,
+                                               const std::optional<BlockRef>& wanted) {
+  const Buffer start = bytes->Read(0, std::min<uint64_t>(bytes->size(), 8));
+  const bool is_cemir = AsText(start.bytes()).starts_with(kCemirMagic);
+  if (!is_cemir && AsText(start.bytes()) != kCstoreMagic)
+    return std::make_shared<ClnSnapshot>(std::move(bytes), verify, wanted);
+  auto foreign = is_cemir ? OpenCemir(std::move(bytes)) : OpenCstore(std::move(bytes));
+  Require(!wanted || *wanted == foreign->commit_ref(), kReplaced);
+  return foreign;
 }
 
 }  // namespace colonnade

@@ -15,7 +15,8 @@ class NodeReader {
   NodeReader(const FieldPtr& field, std::span<const Part> parts) : parts_(parts), out_{.field = field} {}
 
   Array Read(bool copy) {
-    if (parts_.size() == 1 && !copy && parts_[0].rows.is_contiguous()) {
+    if (parts_.size() == 1 && parts_[0].rows.is_contiguous() &&
+        (!copy || parts_[0].node->ViewIsCopy(parts_[0].rows.size()))) {
       if (std::optional<Array> view = View(parts_[0])) return *view;
     }
     Plan();

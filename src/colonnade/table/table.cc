@@ -24,7 +24,7 @@ Table::Table(std::shared_ptr<const Snapshot> snapshot)
       selection_(std::make_shared<const Selection>(Selection{Rows::Range(0, snapshot_->rows())})) {}
 
 Table Table::Open(std::shared_ptr<const Source> source, bool verify, std::optional<BlockRef> commit) {
-  return WithinFile(*source, [&] { return Table(std::make_shared<Snapshot>(source, verify, commit)); });
+  return WithinFile(*source, [&] { return Table(Snapshot::Open(source, verify, commit)); });
 }
 
 size_t Table::StoredColumn(size_t column) const {

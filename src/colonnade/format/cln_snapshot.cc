@@ -1,0 +1,77 @@
+#include "colonnade/format/cln_snapshot.h"
+
+#include "colonnade/base/hash.h"
+#include "colonnade/format/chunk.h"
+#include "colonnade/format/header.h"
+
+namespace colonnade {
+namespace {
+
+BlockRef FindCommit(const Source& source, const std::optional<BlockRef>& wanted) {
+  const CommitPointer newest = ReadHeader(source);
+  if (!wanted) return newest.commit;
+  Require(wanted->offset <= newest.commit.offset && wanted->size <= newest.end() - wanted->offset &&
+              Hash64(source.Read(wanted->offset, wanted->size).bytes()) == wanted->hash,
+          kReplaced);
+  return *wanted;
+}
+
+}  // namespace
+
+ClnSnapshot::ClnSnapshot(std::shared_ptr<const Source> bytes, bool verify, const std::optional<BlockRef>& wanted)
+    : Snapshot(std::move(bytes), verify),
+      commit_ref_(FindCommit(source(), wanted)),
+      commit_(Commit::Read(source(), commit_ref_)),
+      schema_(ReadBlock(source(), commit_.schema, "the schema")),
+      roots_(Branches(commit_.roots, 0)) {
+  for (const IndexEntry& root : commit_.roots) {
+    rows_ += root.rows;
+    segments_ += root.segments();
+  }
+}
+
+std::vector<ClnSnapshot::Branch> ClnSnapshot::Branches(const std::vector<IndexEntry>& entries, uint64_t first_row) {
+  std::vector<Branch> branches;
+  branches.reserve(entries.size());
+  for (const IndexEntry& entry : entries) branches.push_back({entry, std::exchange(first_row, first_row + entry.rows)});
+  return branches;
+}
+
+const ClnSnapshot::Branch& ClnSnapshot::LeafAt(uint64_t row) const {
+  for (const std::vector<Branch>* level = &roots_;;) {
+    const Branch& branch = std::ranges::upper_bound(*level, row, {}, &Branch::first_row)[-1];
+    if (branch.entry.height == 0) return branch;
+    level = &branch.children.Get([&] { return Branches(ReadIndexBlock(source(), branch.entry), branch.first_row); });
+  }
+}
+
+const ClnSnapshot::Segment& ClnSnapshot::SegmentOf(const Branch& leaf) const {
+  return leaf.segment.Get([&] {
+    return Segment{ReadSegment(source(), leaf.entry.block, schema_.size()), std::vector<Lazy<Node>>(schema_.size())};
+  });
+}
+
+ClnSnapshot::Chunk ClnSnapshot::ChunkAt(uint64_t row, size_t column) const {
+  const Branch& leaf = LeafAt(row);
+  const uint64_t rows_before = SegmentOf(leaf).entries[column].rows_before;
+  Require(rows_before <= leaf.first_row, "a chunk starts before the table");
+  const uint64_t first_row = leaf.first_row - rows_before;
+  const Branch& owner = rows_before == 0 ? leaf : LeafAt(first_row);
+  const Segment& segment = SegmentOf(owner);
+  const ChunkEntry& entry = segment.entries[column];
+  Require(owner.first_row == first_row && entry.rows_before == 0, "a chunk starts inside a segment");
+
+  const Node& node =
+      segment.chunks[column].Get([&] { return OpenChunk(source_, schema_.field(column), entry.directory); });
+  const Chunk chunk = {node, first_row, entry.directory.size};
+  Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_,
+          "a chunk has the wrong length");
+  return chunk;
+}
+
+std::pair<uint64_t, uint64_t> ClnSnapshot::SegmentAt(uint64_t row) const {
+  const Branch& leaf = LeafAt(row);
+  return {leaf.first_row, leaf.first_row + leaf.entry.rows};
+}
+
+}  // namespace colonnade

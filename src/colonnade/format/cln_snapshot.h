@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "colonnade/base/lazy.h"
+#include "colonnade/format/commit.h"
+#include "colonnade/format/snapshot.h"
+
+namespace colonnade {
+
+// One commit of a .cln file. Opening reads the header, the commit and the schema; the index, segments and chunks are
+// read when a row leads to them, and then kept.
+class ClnSnapshot final : public Snapshot {
+ public:
+  ClnSnapshot(std::shared_ptr<const Source> bytes, bool verify, const std::optional<BlockRef>& wanted);
+
+  const BlockRef& commit_ref() const override { return commit_ref_; }
+  const Schema& schema() const override { return schema_; }
+  Chunk ChunkAt(uint64_t row, size_t column) const override;
+  std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const override;
+
+ private:
+  struct Segment {
+    std::vector<ChunkEntry> entries;
+    std::vector<Lazy<Node>> chunks;
+  };
+  struct Branch {
+    IndexEntry entry;
+    uint64_t first_row;
+    Lazy<std::vector<Branch>> children{};
+    Lazy<Segment> segment{};
+  };
+
+  static std::vector<Branch> Branches(const std::vector<IndexEntry>& entries, uint64_t first_row);
+  const Branch& LeafAt(uint64_t row) const;
+  const Segment& SegmentOf(const Branch& leaf) const;
+
+  BlockRef commit_ref_;
+  Commit commit_;
+  Schema schema_;
+  std::vector<Branch> roots_;
+};
+
+}  // namespace colonnade
