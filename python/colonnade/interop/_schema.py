@@ -1,10 +1,15 @@
 """A table's schema as JSON, for formats that cannot state all of it themselves."""
 
-import json
-from typing import Any
+from __future__ import annotations
 
-from colonnade._core import Field, Metadata
+import json
+from typing import TYPE_CHECKING, Any
+
+from colonnade._core import Field
 from colonnade.errors import ColonnadeError, CorruptFileError
+
+if TYPE_CHECKING:
+    from colonnade._core import Metadata
 
 _DEFAULTS = {
     "unit": "",
@@ -29,6 +34,12 @@ def loads(text: str | bytes) -> tuple[list[Field], Metadata, dict[str, Any]]:
         return [_field(field) for field in extra.pop("fields")], _metadata(extra.pop("metadata")), extra
     except (ColonnadeError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise CorruptFileError(f"the schema that Colonnade noted in the file is malformed: {error}") from None
+
+
+def changed(field: Field, **changes: Any) -> Field:
+    """A copy of `field` with other values for some of its attributes."""
+    attributes = {key: getattr(field, key) for key in ("name", "kind", "children", "metadata", *_DEFAULTS)}
+    return Field(**{**attributes, **changes})
 
 
 def _describe(field: Field) -> dict[str, Any]:
