@@ -10,7 +10,6 @@ from colonnade._optional import is_instance
 from colonnade.errors import InvalidArgumentError, RowIndexError, UnsupportedTypeError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from types import EllipsisType
 
     from numpy.typing import NDArray
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from colonnade._column import Column
     from colonnade._snapshot import Snapshot
 
-    Rows: TypeAlias = slice | EllipsisType | Sequence[int] | NDArray[Any] | Filter | Col | Column
+    Rows: TypeAlias = slice | EllipsisType | list[int] | list[bool] | range | NDArray[Any] | Filter | Col | Column
 
 
 class IndexTypeError(RowIndexError, UnsupportedTypeError):

@@ -26,8 +26,8 @@ def members(column: str, source: Any) -> tuple[Values, bool]:
             else list(iter(_core.ArrowStream(source).next, None))
         )
         zoned = any(field.zone for array in arrays for field in (array.field, *array.field.children))
-        joined, mask = decode(_core.Array.concat(arrays)) if arrays else (np.empty(0), None)
-        source = np.ma.MaskedArray(joined, False if mask is None else mask)
+        parts = [part if mask is None or part.ndim > 1 else part[~mask] for part, mask in map(decode, arrays)]
+        source = np.concatenate(parts) if parts else []
     if np.ndim(source) != 1:
         raise UnsupportedTypeError(f"column {column!r}: isin takes one dimension of values, not {np.ndim(source)}")
     values: Values = np.asarray(source)

@@ -162,14 +162,14 @@ class _Floats(_Native):
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.dtype = np.dtype(field.kind)
+        self.greatest = float(np.finfo(self.dtype).max)
 
     def neighbours(self, literal: Any) -> tuple[Any, Any]:
         at = _number(literal)
         if isinstance(at, float):
             return (None, None) if math.isnan(at) else (at, at)
-        greatest = float(np.finfo(self.dtype).max)
         with np.errstate(all="ignore"):
-            near = self.dtype.type(float(max(-greatest, min(at, greatest))))
+            near = self.dtype.type(float(max(-self.greatest, min(at, self.greatest))))
             if float(near) == at or self._rounds(literal, at, float(near)):
                 return float(near), float(near)
             other = np.nextafter(near, self.dtype.type(math.inf if float(near) < at else -math.inf))
@@ -179,12 +179,7 @@ class _Floats(_Native):
         """Whether the literal is a written fraction, which means the value that it would be stored as.
 
         So 0.1 finds the 0.1 of a float32, as in NumPy. Whole numbers, and what would vanish, are taken exactly."""
-        return (
-            type(literal) in (float, Decimal)
-            and at % 1 != 0
-            and near != 0
-            and -(largest := float(np.finfo(self.dtype).max)) < at < largest
-        )
+        return type(literal) in (float, Decimal) and at % 1 != 0 and near != 0 and -self.greatest < at < self.greatest
 
     def matches(self, literals: Any) -> Sequence[Any] | Values:
         numbers = _numbers(literals)
@@ -196,7 +191,7 @@ class _Floats(_Native):
                 limits = np.iinfo(numbers.dtype)
                 exact = _whole(cast, limits.min, limits.max) & (cast.astype(numbers.dtype) == numbers)
             elif isinstance(literals, tuple):  # Python's floats, by the rule of `_rounds`
-                exact = (cast == numbers) | (numbers % 1 != 0) & (cast != 0) & (abs(numbers) < np.finfo(self.dtype).max)
+                exact = (cast == numbers) | (numbers % 1 != 0) & (cast != 0) & (abs(numbers) < self.greatest)
             else:
                 exact = cast == numbers
         kept: Values = cast[exact]
@@ -234,10 +229,10 @@ def _number(literal: Any) -> Number:
 
 
 def _bytes(literal: Any) -> bytes:
-    if not isinstance(literal, str | bytes | bytearray | np.void):
-        raise TypeError
     if isinstance(literal, np.void):
         return literal.tobytes()
+    if not isinstance(literal, str | bytes | bytearray):
+        raise TypeError
     return literal.encode() if isinstance(literal, str) else bytes(literal)
 
 

@@ -47,9 +47,8 @@ def moment(value: Any, zone: dt.tzinfo | None) -> int | Fraction:
     """Since the epoch. What has no zone is read on the clocks of `zone`; but datetime64 is UTC, as in `array()`."""
     if isinstance(value, np.datetime64):
         return _numpy(value)
-    instant = getattr(value, "asm8", None)
-    if instant is not None and isinstance(value, dt.datetime) and bool(value.tzinfo) == bool(zone):
-        return _numpy(instant)  # pandas reaches years that datetime does not
+    if isinstance(value, dt.datetime) and hasattr(value, "asm8") and bool(value.tzinfo) == bool(zone):
+        return _numpy(value.asm8)  # pandas reaches years that datetime does not
     rest = getattr(value, "nanosecond", 0)
     if isinstance(value, str):
         value, rest = _parse_moment(value)
