@@ -1,0 +1,28 @@
+"""Work on blocks, on the threads that Colonnade may use."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+from colonnade import _core
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_MOST_THREADS = 8  # each holds a block several times over
+
+
+def in_order(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Generator[_Result, None, None]:
+    """Like `map`, a few items ahead. The caller has seen the first result before work on the second starts."""
+    items = iter(items)
+    yield from map(work, islice(items, 1))
+    threads = min(_core.get_threads(), _MOST_THREADS)
+    pending: deque[Future[_Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
