@@ -3,6 +3,8 @@
 Importing this package imports no other library. NumPy, pandas and pyarrow are loaded by the calls that need them.
 """
 
+from typing import TYPE_CHECKING
+
 from colonnade._column import Column
 from colonnade._core import __version__
 from colonnade._filter.tree import Filter, col
@@ -26,6 +28,33 @@ from colonnade.errors import (
     UnsupportedTypeError,
 )
 
+if TYPE_CHECKING:
+    from colonnade import interop
+    from colonnade.interop._convert import convert, saveas
+    from colonnade.interop._shortcuts import (
+        from_csv,
+        from_feather,
+        from_hdf,
+        from_json,
+        from_npz,
+        from_parquet,
+        from_root,
+        to_root,
+    )
+else:
+
+    def __getattr__(name):
+        """The converters are loaded on first use, so that a program that only reads does not wait for them."""
+        if name not in __all__:
+            raise AttributeError(f"module 'colonnade' has no attribute {name!r}")
+        import colonnade.interop._shortcuts as shortcuts
+
+        return globals()["interop"] if name == "interop" else getattr(shortcuts, name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
+
 __all__ = [
     "ColonnadeError",
     "Column",
@@ -48,11 +77,22 @@ __all__ = [
     "Writer",
     "__version__",
     "col",
+    "convert",
     "create",
+    "from_csv",
+    "from_feather",
+    "from_hdf",
+    "from_json",
+    "from_npz",
+    "from_parquet",
+    "from_root",
     "get_threads",
     "info",
+    "interop",
     "open",
+    "saveas",
     "set_threads",
     "store",
+    "to_root",
     "verify",
 ]

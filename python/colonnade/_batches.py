@@ -1,8 +1,10 @@
 """Reading a selection a piece at a time."""
 
+import contextlib
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from colonnade import _core
@@ -10,6 +12,18 @@ from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 
 # Smaller batches are cut from a read of this size, or each of them would decode the same pages again.
 _READ_BYTES = 8 << 20
+
+_observer: ContextVar[Callable[[int], None] | None] = ContextVar("observer", default=None)
+
+
+@contextlib.contextmanager
+def observed(observer: Callable[[int], None]) -> Iterator[None]:
+    """Reports the cells of every batch that this thread reads, so that a format need not report its own progress."""
+    token = _observer.set(observer)
+    try:
+        yield
+    finally:
+        _observer.reset(token)
 
 
 def parse_size(text: str) -> int:
@@ -27,13 +41,17 @@ def batches(core: _core.Table, size: Any, copy: bool) -> Iterator[list[_core.Arr
     """The columns of each batch of `size` rows or, if that is text, about that many bytes. There is at least one.
 
     A bad size raises here, not at the first batch."""
+    check_size(size)
+    return _cut(core, 0, parse_size(size), copy) if isinstance(size, str) else _cut(core, operator.index(size), 0, copy)
+
+
+def check_size(size: Any) -> None:
     if isinstance(size, str):
-        return _cut(core, 0, parse_size(size), copy)
-    if isinstance(size, bool) or not hasattr(size, "__index__"):
+        parse_size(size)
+    elif isinstance(size, bool) or not hasattr(size, "__index__"):
         raise UnsupportedTypeError(f"a batch size is a number of rows, or text such as '256 MiB', not {size!r}")
-    if size < 1:
+    elif size < 1:
         raise InvalidArgumentError(f"a batch needs at least one row, not {size}")
-    return _cut(core, operator.index(size), 0, copy)
 
 
 def _cut(core: _core.Table, rows: int, nbytes: int, copy: bool) -> Iterator[list[_core.Array]]:
@@ -51,5 +69,7 @@ def _cut(core: _core.Table, rows: int, nbytes: int, copy: bool) -> Iterator[list
             length = min(rows or piece.rows_within(start, nbytes), count - start)
             yield arrays if length == count else [array.slice(start, length) for array in arrays]
             start += length
+            if observer := _observer.get():
+                observer(length * len(arrays))
         del arrays  # before the next read, so that only the caller decides whether two are held
         first += count

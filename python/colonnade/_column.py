@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, final, overload
 
 from colonnade import _batches, _metadata, _rows, _text
+from colonnade._exports import Exports
 from colonnade._filter.tree import Operand
 from colonnade._output.arrow import to_arrow
 from colonnade.errors import InvalidArgumentError
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @final
-class Column(Operand):
+class Column(Operand, Exports):
     """What `table[name]` gives. Nothing is decoded until values are asked for. It compares like `col(name)`."""
 
     __slots__ = ("_core", "_snapshot")
@@ -98,12 +99,6 @@ class Column(Operand):
     def arrow(self) -> Any:
         """The values as a `pyarrow.ChunkedArray`."""
         return to_arrow(self._core, column=True)
-
-    def to(self, format: str) -> Any:
-        """The values in the named in-memory format: `"arrow"`."""
-        if format != "arrow":
-            raise InvalidArgumentError(f"unknown format {format!r}; the formats are: 'arrow'")
-        return self.arrow()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         values = self.array(copy=copy)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, final, overload
 
 from colonnade import _batches, _core, _metadata, _rows, _text
 from colonnade._column import Column
+from colonnade._exports import Exports
 from colonnade._output.arrow import to_arrow
 from colonnade._paths import Path, absolute
 from colonnade._snapshot import Snapshot
@@ -33,7 +34,7 @@ def verify(path: Path) -> None:
 
 
 @final
-class Table:
+class Table(Exports):
     """Some or all of the rows and columns of one commit of a file. Immutable, and safe to share between threads."""
 
     __slots__ = ("_state",)
@@ -77,7 +78,7 @@ class Table:
     @overload
     def __getitem__(self, key: str | tuple[Rows, str]) -> Column: ...
     @overload
-    def __getitem__(self, key: int | tuple[int, list[str]]) -> builtins.dict[str, Any]: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, key: int | tuple[int, list[str]]) -> builtins.dict[str, Any]: ...
     @overload
     def __getitem__(self, key: tuple[int, str]) -> Any: ...
     @overload
@@ -147,12 +148,6 @@ class Table:
     def arrow(self) -> Any:
         """A `pyarrow.Table`. Uncompressed columns are views of the file."""
         return to_arrow(self._core, column=False)
-
-    def to(self, format: str) -> Any:
-        """The table in the named in-memory format: `"arrow"`."""
-        if format != "arrow":
-            raise InvalidArgumentError(f"unknown format {format!r}; the formats are: 'arrow'")
-        return self.arrow()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         from colonnade._output.numpy import to_structured

@@ -5,16 +5,14 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Literal, final
+from typing import Literal, final
 
 from colonnade import _core, _metadata
+from colonnade._input.source import Source
 from colonnade._metadata import UserMetadata
 from colonnade._paths import Path, absolute
 from colonnade._table import Table, open
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError, storage_error
-
-if TYPE_CHECKING:
-    from colonnade._input.source import Source
 
 Compression = Literal["auto", "none"]
 COMPRESSIONS: tuple[Compression, ...] = ("auto", "none")
@@ -52,6 +50,12 @@ def create(
     return Writer(path, compression, metadata, column_metadata, overwrite, one_piece=False)
 
 
+def check_compression(compression: Compression | Mapping[str, Compression]) -> None:
+    for choice in compression.values() if isinstance(compression, Mapping) else [compression]:
+        if choice not in COMPRESSIONS:
+            raise InvalidArgumentError(f"compression must be 'auto' or 'none', not {choice!r}")
+
+
 @final
 class Writer:
     """What `create` gives. The file appears with the first commit. Not to be shared between threads.
@@ -72,9 +76,7 @@ class Writer:
         self._path = absolute(path)
         self._by_column = compression if isinstance(compression, Mapping) else {}
         self._compression: Compression = "auto" if isinstance(compression, Mapping) else compression
-        for choice in self._compression, *self._by_column.values():
-            if choice not in COMPRESSIONS:
-                raise InvalidArgumentError(f"compression must be 'auto' or 'none', not {choice!r}")
+        check_compression(compression)
         if not overwrite and os.path.lexists(self._path):  # fail before the work; the commit checks again
             raise storage_error(errno.EEXIST, os.fsdecode(path), "File exists (pass overwrite=True to replace it)")
         self._metadata = metadata
@@ -134,10 +136,13 @@ class Writer:
             raise InvalidArgumentError("a write failed part of the way through, so uncommitted rows were discarded")
 
     def _write(self, data: object, borrow: bool) -> None:
-        from colonnade._input.tables import source_of
-
         self._check_open()
-        source = source_of(data, self._schema, self._rows)
+        if isinstance(data, Source):  # this way needs no NumPy
+            source = data
+        else:
+            from colonnade._input.tables import source_of
+
+            source = source_of(data, self._schema, self._rows)
         core, schema = (self._core, self._schema) if self._core else self._start(source)
         rows_before = self._rows
         try:
@@ -171,8 +176,6 @@ class Writer:
         return _core.Writer(self._path, fields, metadata, compression, self._overwrite, self._one_piece), schema
 
     def _fitted(self, source: Source) -> Iterator[tuple[list[_core.Array], int]]:
-        from colonnade._input.fitting import fit, positions
+        from colonnade._input.fitting import fitted
 
-        places = list(zip(positions(source.fields, self._schema), self._schema.values(), strict=True))
-        for arrays, rows in source.batches:
-            yield [fit(arrays[at], source.fields[at], field) for at, field in places], rows
+        return fitted(source, self._schema)

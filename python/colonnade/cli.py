@@ -1,26 +1,20 @@
 """The `colonnade` command. A failure is one line on standard error and status 1; bad usage is status 2."""
 
 import argparse
-import contextlib
 import io
 import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import colonnade as cn
 from colonnade import _preview, _text
-from colonnade._optional import require
-from colonnade._writer import COMPRESSIONS
-from colonnade.interop import convert
+from colonnade.interop import _command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    arguments = parser.parse_args(argv)
-    if arguments.run is _convert and arguments.output and len(arguments.sources) > 1:
-        parser.error("-o takes a single source")
+    arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal's encoding may lack a column's name
     try:
@@ -41,12 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"colonnade {cn.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    command = commands.add_parser("convert", help="convert Parquet or CSV files to .cln")
-    command.add_argument("sources", nargs="+", metavar="SOURCE")
-    command.add_argument("-o", "--output", help="the file to write (default: the source, ending in .cln)")
-    command.add_argument("--overwrite", action="store_true", help="replace an existing output")
-    command.add_argument("--compression", choices=COMPRESSIONS, default="auto", help="default: auto")
-    command.set_defaults(run=_convert)
+    _command.add_arguments(commands.add_parser("convert", help="convert files between formats, or merge them"))
 
     command = commands.add_parser("info", help="show each column's type, range, size and encodings")
     command.add_argument("file", metavar="FILE")
@@ -79,41 +68,6 @@ def _fail(error: BaseException) -> int:
         message = "out of memory" if isinstance(error, MemoryError) else str(error)
     print(f"colonnade: {_text.escape(message)}", file=sys.stderr)
     return 1
-
-
-def _convert(arguments: argparse.Namespace) -> int:
-    plan: dict[str, tuple[str, str]] = {}
-    for source in arguments.sources:
-        output = arguments.output or os.path.splitext(source)[0] + ".cln"
-        convert.check(source, output)
-        if os.path.lexists(output) and not arguments.overwrite:
-            raise cn.PathExistsError(f"{output} exists; pass --overwrite to replace it")
-        if other := plan.get(os.path.realpath(output)):
-            raise cn.InvalidArgumentError(f"{other[0]} and {source} would both become {output}")
-        plan[os.path.realpath(output)] = source, output
-
-    for source, output in plan.values():
-        before = os.path.getsize(source)
-        with _progress_bar(source) as progress:
-            table = convert.convert(source, output, arguments.compression, arguments.overwrite, progress)
-        after = os.path.getsize(output)
-        change = f"{before / after:.2f}x smaller" if after <= before else f"{after / before:.2f}x larger"
-        shape = f"{_text.count(len(table), 'row')}, {_text.count(len(table.columns), 'column')}"
-        print(_text.escape(f"{source} ({_text.size(before)}) -> {output} ({_text.size(after)}): {shape}, {change}"))
-    return 0
-
-
-@contextlib.contextmanager
-def _progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the fraction done."""
-    if not sys.stderr.isatty():
-        yield lambda done: None
-        return
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with require("tqdm", "a progress bar").tqdm(
-        desc=_text.escape(label), total=1, leave=False, bar_format=layout
-    ) as bar:
-        yield lambda done: bar.update(done - bar.n)
 
 
 def _info(arguments: argparse.Namespace) -> int:

@@ -1,6 +1,6 @@
 """Fits a later batch to the schema that the first one set. The core refuses whatever type still differs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,16 @@ from colonnade._dtypes import BINARY, DECIMAL_BYTES, FLOATS, INTEGERS, PLAIN, TE
 from colonnade._input.nested import as_map
 from colonnade._input.numpy import from_fixed
 from colonnade._input.objects import decimals, from_values, spread
+from colonnade._input.source import Source
 from colonnade._output.numpy import decode, mask_of
 from colonnade._output.objects import to_objects
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
+
+
+def fitted(source: Source, schema: Mapping[str, Field]) -> Iterator[tuple[list[Array], int]]:
+    places = list(zip(positions(source.fields, schema), schema.values(), strict=True))
+    for arrays, rows in source.batches:
+        yield [fit(arrays[at], source.fields[at], field) for at, field in places], rows
 
 
 def positions(given: Sequence[Field], schema: Mapping[str, Field]) -> list[int]:

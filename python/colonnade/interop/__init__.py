@@ -1,5 +1,32 @@
-"""Foreign file formats, one module each. A format's library is imported only when a file of it is read.
+"""Other formats: in-memory objects, chosen by name, and files, chosen by extension.
 
-Each module has `read(path, progress)`, which yields at least one batch in a form that `Writer.write` takes, holds
-a bounded part of the file at a time, and calls `progress` with the fraction that is done.
+Subclass `FileFormat` or `DataFormat` to add one. A format's library is imported only when a conversion needs it.
 """
+
+from colonnade.interop._format import DataFormat, FileFormat, Format, StreamPlan, resolve_batch_rows
+from colonnade.interop._registry import (
+    data_formats,
+    file_format_for_extension,
+    file_format_for_path,
+    file_formats,
+    from_object,
+    get,
+    register,
+)
+from colonnade.interop._selection import Selection
+
+__all__ = [
+    "DataFormat",
+    "FileFormat",
+    "Format",
+    "Selection",
+    "StreamPlan",
+    "data_formats",
+    "file_format_for_extension",
+    "file_format_for_path",
+    "file_formats",
+    "from_object",
+    "get",
+    "register",
+    "resolve_batch_rows",
+]

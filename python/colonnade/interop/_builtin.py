@@ -1,0 +1,127 @@
+"""The formats that come with Colonnade. Each foreign one is a module of `formats`, imported on first use."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from colonnade._core import Field
+from colonnade._input.source import Source
+from colonnade._table import Table, open
+from colonnade._writer import check_compression, store
+from colonnade.interop import _native
+from colonnade.interop._format import DataFormat, FileFormat, Format
+from colonnade.interop._native import BatchSize
+from colonnade.interop._selection import Selection
+
+
+class Arrow(DataFormat):
+    def __init__(self) -> None:
+        self.name = "arrow"
+
+    def to_object(self, selection: Selection) -> Any:
+        return (selection.table[selection.columns[0]] if selection.single else selection.table).arrow()
+
+    def from_object(self, obj: Any, dest: Any, *args: Any, **options: Any) -> Table:
+        return store(obj, dest, *args, **options)
+
+
+class Module(FileFormat):
+    """A module with `read`, `write` and perhaps `check`. `implied` holds the options that an alias stands for."""
+
+    _lazy = True
+
+    def __init__(self, name: str, *extensions: str, alias: str = "", opens: bool = False, **implied: object) -> None:
+        self.name = name
+        self.aliases = frozenset([alias] if alias else [])
+        self.extensions = frozenset(extensions)
+        self._usual = extensions[0]
+        self._opens = opens
+        self._implied = implied
+
+    @property
+    def can_import(self) -> bool:
+        return True
+
+    @property
+    def _module(self) -> Any:
+        return importlib.import_module(f"colonnade.interop.formats.{self.name}")
+
+    def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
+        options = {**self._implied, **options}
+        self._module.write(selection.table._core, dest, batch_size or _native.BATCH_SIZE, **options)
+
+    def from_file(self, source: str, dest: str, **options: Any) -> Any:
+        from colonnade.interop._convert import convert
+
+        return convert(source, dest, format=self, **options)
+
+    def _suffix(self) -> str:
+        return self._usual
+
+    def _takers(self, writing: bool) -> list[Callable[..., Any]]:
+        return [self._module.write if writing else self._module.read]
+
+    def _check(self, fields: list[Field], options: Mapping[str, Any]) -> None:
+        if check := getattr(self._module, "check", None):
+            check(fields, **{**self._implied, **options})
+
+    def _read(
+        self,
+        path: str,
+        columns: list[str] | None,
+        dtypes: Mapping[str, Any],
+        batch_size: BatchSize,
+        options: Mapping[str, Any],
+    ) -> Source:
+        read: Callable[..., Source] = self._module.read
+        if dtypes and "dtypes" in inspect.signature(read).parameters:
+            options = {**options, "dtypes": dtypes}
+        return read(path, columns, batch_size or _native.BATCH_SIZE, **{**self._implied, **options})
+
+
+class Native(Module):
+    def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
+        _native.write(_native.read(selection.table, batch_size), dest, compact=True, **options)
+
+    def _takers(self, writing: bool) -> list[Callable[..., Any]]:
+        return [_native.write] if writing else []
+
+    def _check(self, fields: list[Field], options: Mapping[str, Any]) -> None:
+        check_compression(options.get("compression", "auto"))
+
+    def _read(
+        self,
+        path: str,
+        columns: list[str] | None,
+        dtypes: Mapping[str, Any],
+        batch_size: BatchSize,
+        options: Mapping[str, Any],
+    ) -> Source:
+        table = open(path)
+        return _native.read(table if columns is None else table[columns], batch_size)
+
+
+def _packed(*extensions: str) -> list[str]:
+    return [extension + packing for extension in extensions for packing in ("", ".gz", ".zst")]
+
+
+NATIVE = Native("cln", ".cln", alias="colonnade", opens=True)
+FORMATS: list[Format] = [
+    Arrow(),
+    NATIVE,
+    Module("cemir", ".cemir", opens=True),
+    Module("cstore", ".cstore", opens=True),
+    Module("csv", *_packed(".csv", ".tsv")),
+    Module("feather", ".feather", ".arrow", ".arrows", ".ipc", alias="ipc"),
+    Module("hdf5", ".h5", ".hdf5", ".hdf", alias="h5"),
+    Module("json", ".json", ".jsonl", ".ndjson"),
+    Module("npz", ".npz"),
+    Module("parquet", ".parquet", ".pq"),
+    Module("root", ".root"),
+]
+DIALECTS = {
+    "tsv": Module("csv", ".tsv", delimiter="\t"),
+    "jsonl": Module("json", ".jsonl", lines=True),
+    "ndjson": Module("json", ".ndjson", lines=True),
+}

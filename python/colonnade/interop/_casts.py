@@ -1,0 +1,186 @@
+"""`dtypes=`: casts that keep nulls, and change no value except by rounding it to a float that was asked for."""
+
+import contextlib
+import warnings
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from colonnade import _metadata
+from colonnade._core import Array, Field
+from colonnade._dtypes import BINARY, DECIMAL_BYTES, TEXT, Values, cast_times, field_for, noted_dtype
+from colonnade._input.numpy import from_numpy
+from colonnade._input.objects import spread
+from colonnade._input.source import Source
+from colonnade._output.numpy import decode, mask_of
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
+from colonnade.interop._schema import changed
+
+Dtype = np.dtype[Any]
+
+_SPELLINGS = {"string": "U", "binary": "S", "date32": "M8[D]"}
+_BOOLS = {"true": True, "false": False, "1": True, "0": False}
+# The kinds of dtype that each sort of column can become.
+_REACH = {"number": "biufcUS", "complex": "cUS", "text": "biufcMUS", "M": "iuMUS", "m": "iumUS", "null": "biufcMmUS"}
+
+
+def parse_dtype(name: str, spelling: Any) -> Dtype:
+    with contextlib.suppress(TypeError, ValueError, SyntaxError):
+        dtype: Dtype = np.dtype(_SPELLINGS.get(spelling, spelling)).newbyteorder("=")
+        dtype = np.dtype("U") if dtype.kind in "OT" else dtype
+        has_unit = dtype.kind not in "Mm" or np.datetime_data(dtype)[0] != "generic"
+        if spelling is not None and dtype.kind in "biufcMmUS" and has_unit:
+            field_for(name, dtype)
+            return dtype
+    raise UnsupportedTypeError(
+        f"column {name!r}: {spelling!r} is not a dtype to cast to, such as 'int32', 'str' or 'datetime64[ms]'"
+    )
+
+
+def with_dtypes(source: Source, dtypes: Mapping[str, Any]) -> Source:
+    plan = [
+        (field, parse_dtype(field.name, dtypes[field.name]) if field.name in dtypes else None)
+        for field in source.fields
+    ]
+    fields = [field if dtype is None else _target(field.name, field, dtype) for field, dtype in plan]
+    batches = (
+        ([a if d is None else _cast(f.name, a, f, d) for a, (f, d) in zip(arrays, plan, strict=True)], rows)
+        for arrays, rows in source.batches
+    )
+    return source._replace(fields=fields, batches=batches)
+
+
+def _is_list(field: Field) -> bool:
+    return field.kind in ("list", "large_list", "fixed_list") and noted_dtype(field) is None
+
+
+def _sort(field: Field) -> str:
+    if field.kind == "categorical":
+        return _sort(field.children[0])
+    if (noted := noted_dtype(field)) is not None and noted.kind in "cMm":
+        return "complex" if noted.kind == "c" else noted.kind
+    if field.kind in (*TEXT, *BINARY):
+        return "text"
+    if field.kind.startswith(("timestamp", "date")):
+        return "M"
+    if field.kind.startswith(("duration", "time")):
+        return "m"
+    return "number" if field.kind.startswith(("bool", "int", "uint", "float", *DECIMAL_BYTES)) else field.kind
+
+
+def _target(name: str, field: Field, dtype: Dtype) -> Field:
+    """A list's items are cast. A zone is kept, as no dtype can state one."""
+    if _is_list(field):
+        return changed(field, children=[_target(name, field.children[0], dtype)])
+    sort = _sort(field)
+    counts_ticks = dtype.kind in "Mm" and field.kind.startswith(("int", "uint")) and sort == "number"
+    if dtype.kind not in _REACH.get(sort, "") and not counts_ticks:
+        raise UnsupportedTypeError(f"column {name!r}: {field.type_name} cannot be cast to {dtype}")
+    target = field_for(field.name, dtype)
+    notes = [] if dtype.kind in "US" and not dtype.itemsize else target.metadata
+    kept = [(key, value) for key, value in field.metadata if key not in (_metadata.NUMPY, _metadata.PANDAS)]
+    return changed(target, metadata=kept + notes, zone=field.zone if target.kind == "timestamp" else "")
+
+
+def _cast(name: str, array: Array, field: Field, dtype: Dtype) -> Array:
+    target = _target(name, field, dtype)
+    if array.field.kind == "null":
+        return array
+    if _is_list(field):
+        items = _cast(name, array.children[0], field.children[0], dtype)
+        offsets = None if field.kind == "fixed_list" else array.offsets()
+        holder = changed(target, children=[items.field])
+        return Array.from_buffers(
+            holder, len(array), None, array.mask() if array.null_count else None, offsets, [items]
+        )
+    values, mask = decode(array, notes=_sort(field) != "text")
+    mask = mask_of(array) if mask is None else mask
+    dense = values if mask is None else values[~mask]
+    if (cast := _exactly(dense, dtype, bool(field.zone))) is None:
+        while len(dense) > 1:  # halve the batch down to the first value that fails
+            half = dense[: len(dense) // 2]
+            dense = half if _exactly(half, dtype, False) is None else dense[len(half) :]
+        shown = repr(dense[0]) if dense.dtype.kind == "O" else str(dense[0])
+        raise InvalidArgumentError(f"column {name!r}: {dtype} cannot hold the value {shown}; choose another dtype")
+    if dtype.kind in "US":
+        objects = np.full(len(array), None)
+        objects[slice(None) if mask is None else ~mask] = cast
+        return Array.from_objects(target, objects.tolist())
+    result = from_numpy(name, spread(cast, mask), mask)
+    if not target.zone:
+        return result
+    return Array.from_buffers(target, len(result), result.values, result.mask() if result.null_count else None)
+
+
+def _exactly(values: Values, dtype: Dtype, zoned: bool) -> Values | None:
+    """Values without nulls as `dtype` (text as objects), or None if one of them would change."""
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("error", UserWarning)  # NumPy only warns as it drops the zone of a time in text
+            if dtype.kind in "US":
+                return _as_text(values, dtype, zoned)
+            if values.dtype.kind in "OUS":
+                return _parsed([v.decode() if isinstance(v, bytes) else v for v in values.tolist()], dtype)
+            return _as_times(values, dtype) if dtype.kind in "Mm" else _as_numbers(values, dtype)
+    except (ValueError, TypeError, ArithmeticError, KeyError, UserWarning):
+        return None
+
+
+def _as_numbers(values: Values, dtype: Dtype) -> Values | None:
+    values = values.view("i8") if values.dtype.kind in "Mm" else values
+    cast = values.astype(dtype)
+    if dtype.kind in "fc":
+        return cast if np.array_equal(np.isfinite(cast), np.isfinite(values)) else None
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    in_range = not len(values) or (low <= values.min().item() and values.max().item() <= high)  # Python is exact
+    return cast if in_range and np.array_equal(cast.astype(values.dtype), values) else None
+
+
+def _as_times(values: Values, dtype: Dtype) -> Values | None:
+    if values.dtype.kind in "Mm":
+        return cast_times(values, dtype)
+    ticks = _as_numbers(values, np.dtype("i8"))
+    return None if ticks is None or np.isnat(ticks.view(dtype)).any() else ticks.view(dtype)
+
+
+def _as_text(values: Values, dtype: Dtype, zoned: bool) -> Values | None:
+    if values.dtype.kind == "M":
+        values = np.datetime_as_string(values, timezone="UTC" if zoned else "naive")
+    items = (values if values.dtype.kind in "OUS" else values.astype(str)).tolist()
+    if dtype.kind == "U":
+        items = [item.decode() if isinstance(item, bytes) else str(item) for item in items]
+    else:
+        items = [item if isinstance(item, bytes) else str(item).encode() for item in items]
+    width = dtype.itemsize // (4 if dtype.kind == "U" else 1)
+    if width and any(len(item) > width or item[-1:] in ("\0", b"\0") for item in items):
+        return None
+    return np.fromiter(items, object, len(items))
+
+
+def _parsed(items: list[Any], dtype: Dtype) -> Values | None:
+    """From text or decimals."""
+    if dtype.kind == "M":
+        times, seconds = np.array(items, dtype), np.array(items, "M8[s]")
+        if any(not item.lstrip("-")[:1].isdigit() for item in items):  # NumPy also reads "now", "NaT" and ""
+            return None
+        # NumPy drops digits beyond the unit, and wraps around beyond its range.
+        fractions = [Decimal("0." + item.partition(".")[2] + "0") for item in items]
+        kept = (times - times.astype("M8[s]")).astype("m8[as]").view("i8").tolist()
+        same = np.array_equal(times.astype("M8[s]"), seconds) and [f * 10**18 for f in fractions] == kept
+        return times if same else None
+    if dtype.kind == "b":
+        return np.array([_BOOLS[str(item).lower()] for item in items], bool)
+    if dtype.kind == "c":
+        return _as_numbers(np.array([complex(item) for item in items], "c16"), dtype)
+    if any("_" in item for item in items if isinstance(item, str)):  # Python reads 1_0 as ten
+        return None
+    numbers = [Decimal(item) for item in items]
+    if dtype.kind == "f":
+        cast = np.array([float(number) for number in numbers], "f8").astype(dtype)
+        return cast if np.isfinite(cast).tolist() == [number.is_finite() for number in numbers] else None
+    limits = np.iinfo(dtype)
+    if all(limits.min <= number <= limits.max and number == int(number) for number in numbers):
+        return np.array([int(number) for number in numbers], dtype)
+    return None

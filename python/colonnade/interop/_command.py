@@ -1,0 +1,146 @@
+"""`colonnade convert`."""
+
+import argparse
+import os
+import re
+import sys
+import warnings
+
+from colonnade import _text
+from colonnade.errors import ColonnadeError
+from colonnade.interop import _plan
+from colonnade.interop._convert import Run, Task
+from colonnade.interop._options import Typed
+
+# Errors name the way out as Python spells it.
+_FLAGS = {
+    "overwrite=True": "--overwrite",
+    "on_mismatch='drop'": "--on-mismatch drop",
+    "columns=": "--columns",
+    "dtypes=": "--dtype",
+    "format=": "--format",
+    "rename=": "--rename",
+    "output_dir=": "--output-dir",
+}
+
+
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("sources", nargs="+", metavar="SOURCE", help="a file, a quoted glob, or FILE.root:TREE")
+    add("-o", "--output", help="one file to merge into, or a template with {index}, {stem}, {name} or {parent}")
+    add("--format", help="the format that an extension does not give, such as parquet")
+    add("--columns", type=_names, metavar="a,b", help="only these columns, in this order")
+    add("--dtype", type=_pair, action="append", default=[], metavar="NAME=DTYPE", help="cast a column; repeats")
+    add("--rename", type=_pair, action="append", metavar="STEM=NEWSTEM", help="name an input's output; repeats")
+    add("--output-dir", metavar="FOLDER", help="where to put the outputs")
+    add("--batch-size", type=_count, metavar="SIZE", help='rows, or bytes such as "256 MiB" (default: 32 MiB)')
+    add("--no-compact", action="store_true", help="do not join an uncompressed column into one piece")
+    add("--overwrite", action="store_true", help="replace existing outputs")
+    add("--on-mismatch", choices=("strict", "drop"), default="strict", help="for columns that differ in a merge")
+    add("--max-workers", type=_workers, metavar="N|auto", help="how many files to convert at once")
+    add("--compression", help="for .cln, auto or none; for another format, one of its codecs")
+    for flags, end in (
+        (("-O", "--option"), "either end"),
+        (("--read-option",), "inputs"),
+        (("--write-option",), "outputs"),
+    ):
+        add(*flags, type=_option, action="append", default=[], metavar="NAME=VALUE", help=f"a format option for {end}")
+    add("--dry-run", action="store_true", help="check and print the plan, and write nothing")
+    command.set_defaults(run=_run)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not (equals and value):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name, value
+
+
+def _option(text: str) -> tuple[str, Typed]:
+    name, equals, value = text.partition("=")
+    if not (equals and name):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.replace("-", "_"), Typed(value)
+
+
+def _count(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def _workers(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"expected a positive number or auto, not {text!r}")
+    return _count(text)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(
+            f"colonnade: warning: {_text.escape(_with_flags(str(message)))}", file=sys.stderr
+        )
+        try:
+            _convert(arguments)
+        except ColonnadeError as error:
+            if isinstance(error, OSError) and error.strerror:
+                error.strerror = _with_flags(error.strerror)
+            else:
+                error.args = (_with_flags(str(error)),)
+            raise
+    return 0
+
+
+def _with_flags(message: str) -> str:
+    return re.sub(rf"(?<![\w/.])({'|'.join(_FLAGS)})(?![\w'\"{{])", lambda match: _FLAGS[match[0]], message)
+
+
+def _convert(given: argparse.Namespace) -> None:
+    rename = given.rename and dict(given.rename)
+    jobs = _plan.plan(given.sources, given.output, given.format, rename, given.output_dir, given.overwrite).jobs
+    run = Run(
+        columns=given.columns,
+        dtypes=dict(given.dtype),
+        batch_size=given.batch_size,
+        compact=not given.no_compact,
+        overwrite=given.overwrite,
+        on_mismatch=given.on_mismatch,
+        max_workers=given.max_workers,
+        show_progress=sys.stderr.isatty(),
+    )
+    writing = dict(given.write_option)
+    if given.compression is not None:
+        writing["compression"] = Typed(given.compression)
+    run.route(jobs, dict(given.option), dict(given.read_option), writing)
+    tasks = run.prepare(jobs)
+    if given.dry_run:
+        for task in tasks:
+            inputs = ", ".join(file.path for file in task.job.inputs)
+            print(_text.escape(f"would convert {inputs} -> {task.job.output.path}: {_width(task)}"))
+        return
+
+    def execute(task: Task) -> tuple[int, int]:
+        inputs, output = task.job
+        before = sum(os.path.getsize(file.path) for file in inputs)  # the output may replace one of them
+        run.execute(task)
+        after = os.path.getsize(output.path)
+        source = inputs[0].path if len(inputs) == 1 else _text.count(len(inputs), "file")
+        shape = f"{_text.count(task.rows, 'row')}, {_width(task)}, {_change(before, after)}"
+        line = f"{source} ({_text.size(before)}) -> {output.path} ({_text.size(after)}): {shape}"
+        sys.stdout.write(_text.escape(line) + "\n")  # in one piece, as other threads print too
+        return before, after
+
+    before, after = map(sum, zip(*run.each(execute, tasks), strict=True))
+    if len(tasks) > 1:
+        print(f"{len(tasks):,} files: {_text.size(before)} -> {_text.size(after)}, {_change(before, after)}")
+
+
+def _width(task: Task) -> str:
+    return _text.count(len(task.parts[0].fields), "column")
+
+
+def _change(before: int, after: int) -> str:
+    ratio = max(before, after, 1) / max(min(before, after), 1)
+    return f"{ratio:.2f}x {'smaller' if after <= before else 'larger'}"

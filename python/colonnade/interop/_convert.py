@@ -1,0 +1,267 @@
+"""Running conversions: check everything, then stream each output into a scratch folder and move it into place."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import pathlib
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from colonnade import _batches
+from colonnade._input.source import Source
+from colonnade._paths import Path
+from colonnade._table import Table, open
+from colonnade.errors import InvalidArgumentError
+from colonnade.interop import _files, _native, _options, _plan, _shaping
+from colonnade.interop._builtin import NATIVE
+from colonnade.interop._format import FileFormat
+from colonnade.interop._merge import merged
+from colonnade.interop._native import BatchSize
+from colonnade.interop._plan import File, Job, Rename, Sources
+from colonnade.interop._progress import Progress
+from colonnade.interop._registry import file_format_for_path
+from colonnade.interop._selection import Selection
+
+if TYPE_CHECKING:
+    from colonnade._column import Column
+    from colonnade._core import Array
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_AUTO_WORKERS = 8
+
+
+def convert(
+    source: Sources,
+    dest: Path | None = None,
+    *,
+    format: str | FileFormat | None = None,
+    columns: Sequence[str] | None = None,
+    dtypes: Mapping[str, Any] | None = None,
+    batch_size: BatchSize = None,
+    compact: bool = True,
+    rename: Rename | None = None,
+    output_dir: Path | None = None,
+    overwrite: bool = False,
+    on_mismatch: Literal["strict", "drop"] = "strict",
+    max_workers: int | Literal["auto"] | None = None,
+    show_progress: bool = False,
+    read_options: Mapping[str, Any] | None = None,
+    write_options: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Any:
+    """Converts files between any two formats, in bounded memory. A failure leaves no partial output.
+
+    `source` is a path, a glob or a list of them. A plain `dest` merges them; a template with `{index}`, `{stem}`,
+    `{name}` or `{parent}` names one output each; without `dest`, each becomes a `.cln` file beside it.
+    Other `options`, such as `compression`, go to the formats that take them; `read_options` and `write_options` go
+    to one end only.
+
+    Each result is a table if `open` reads the output, and otherwise its path. Unless they are merged, a glob or a
+    list gives a list.
+    """
+    plan = _plan.plan(source, dest, format, rename, output_dir, overwrite)
+    run = Run(columns, dtypes, batch_size, compact, overwrite, on_mismatch, max_workers, show_progress)
+    run.route(plan.jobs, options, read_options or {}, write_options or {})
+    run.each(run.execute, run.prepare(plan.jobs))
+    results = [_result(job.output) for job in plan.jobs]
+    return results[0] if plan.single else results
+
+
+def saveas(
+    source: Table | Column | Path,
+    dest: Path,
+    *,
+    format: str | FileFormat | None = None,
+    columns: Sequence[str] | None = None,
+    dtypes: Mapping[str, Any] | None = None,
+    batch_size: BatchSize = None,
+    overwrite: bool = False,
+    show_progress: bool = False,
+    **options: Any,
+) -> Any:
+    """Writes a table, a column or a Colonnade file in the format of `dest`. Options and result are as in `convert`."""
+    selection = Selection.of(open(source) if isinstance(source, str | bytes | os.PathLike) else source)
+    output = File(_plan.text_of(dest), file_format_for_path(dest, format))
+    _plan.check_output(output, overwrite)
+    run = Run(columns, dtypes, batch_size, True, overwrite, "strict", None, show_progress)
+    job = Job([], output)
+    run.route([job], options, {}, {})
+    if columns is not None:
+        selection = Selection(selection.table[list(columns)])
+    data = _shaping.shaped(_native.read(selection.table, batch_size), None, dtypes or {})
+    run.execute(run.checked(Task(job, [data], None if dtypes else selection)))
+    return _result(output)
+
+
+def _result(output: File) -> Table | pathlib.Path:
+    return open(output.path) if output.format._opens else pathlib.Path(output.path)
+
+
+@dataclass
+class Task:
+    """A job whose inputs have shown their schemas."""
+
+    job: Job
+    parts: list[Source]  # with the same fields
+    selection: Selection | None  # the same rows, if they are in a Colonnade file already
+    rows: int = 0  # known once it has run
+
+
+@dataclass
+class Run:
+    """The settings of one call."""
+
+    columns: Sequence[str] | None
+    dtypes: Mapping[str, Any] | None
+    batch_size: BatchSize
+    compact: bool
+    overwrite: bool
+    on_mismatch: str
+    max_workers: int | str | None
+    show_progress: bool
+    _options: dict[_options.End, dict[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _shaping.check(self.columns, self.dtypes)
+        if self.batch_size is not None:
+            _batches.check_size(self.batch_size)
+        if self.on_mismatch not in ("strict", "drop"):
+            raise InvalidArgumentError(f"on_mismatch must be 'strict' or 'drop', not {self.on_mismatch!r}")
+        workers = {None: 1, "auto": _AUTO_WORKERS}.get(self.max_workers, self.max_workers)  # type: ignore[arg-type]
+        if type(workers) is not int or workers < 1:
+            raise InvalidArgumentError(f"max_workers must be a positive number or 'auto', not {self.max_workers!r}")
+        self._workers = workers
+        self._progress = Progress(self.show_progress)
+
+    def route(
+        self, jobs: list[Job], shared: Mapping[str, Any], reading: Mapping[str, Any], writing: Mapping[str, Any]
+    ) -> None:
+        ends = [(file.format, False) for job in jobs for file in job.inputs]
+        ends += [(job.output.format, True) for job in jobs]
+        if "compression" in shared:  # it always means the output's
+            shared = dict(shared)
+            writing = {"compression": shared.pop("compression"), **writing}
+        self._options = _options.route(dict.fromkeys(ends), shared, reading, writing)
+
+    def prepare(self, jobs: list[Job]) -> list[Task]:
+        """Reads every input's schema, and raises for whatever can be seen to fail. Writes nothing."""
+        files = [file for job in jobs for file in job.inputs]
+        sources = iter(self.each(functools.partial(self._peek, alone=len(files) == 1), files))
+        tasks = []
+        for job in jobs:
+            parts = merged([(file.path, next(sources)) for file in job.inputs], self.on_mismatch == "drop")
+            selection = None
+            if [file.format for file in job.inputs] == [NATIVE] and not self.dtypes:
+                selection = Selection(open(job.inputs[0].path)[[field.name for field in parts[0].fields]])
+            tasks.append(self.checked(Task(job, parts, selection)))
+        return tasks
+
+    def checked(self, task: Task) -> Task:
+        output, fields = task.job.output, task.parts[0].fields
+        with _files.blamed(output, writing=True):
+            if not fields and output.format is not NATIVE:
+                raise InvalidArgumentError("there are no columns to write")
+            output.format._check(fields, self._options[output.format, True])
+        return task
+
+    def execute(self, task: Task) -> None:
+        output = task.job.output
+        options = self._options[output.format, True]
+        with _files.scratch_beside(output.path) as scratch:
+            staged = os.path.join(scratch, os.path.basename(output.path))
+            with _files.blamed(output, True, staged):
+                if output.format is NATIVE:
+                    task.rows = len(
+                        self._store(self._spooled(task, staged), staged, output.path, self.compact, options)
+                    )
+                else:
+                    selection = task.selection or Selection(
+                        self._store(self._spooled(task, staged), f"{scratch}/{id(task)}.cln", "reading", False, {})
+                    )
+                    task.rows = len(selection.table)
+                    with self._progress.stage(output.path, task.rows) as advance:
+                        width = len(selection.columns)
+                        with _batches.observed(lambda cells: advance(cells / width)):
+                            output.format.write_file(selection, staged, batch_size=self.batch_size, **options)
+                self._progress.check()
+                if not os.path.isfile(staged):
+                    raise InvalidArgumentError(
+                        f"the format {output.format.name!r} wrote no file of the name it was given"
+                    )
+                _files.publish(staged, output.path, self.overwrite)
+
+    def each(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+        """`work` on every item, in order. A failure or Ctrl-C stops the other threads at their next batch."""
+        if self._workers == 1 or len(items) == 1:
+            return [work(item) for item in items]
+        from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+        with ThreadPoolExecutor(self._workers) as pool:
+            try:
+                futures = [pool.submit(work, item) for item in items]
+                done, _ = wait(futures, return_when=FIRST_EXCEPTION)
+                return [future.result() for future in futures if future in done]
+            except BaseException:
+                self._progress.stopped.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+
+    def _peek(self, file: File, alone: bool) -> Source:
+        """A plug-in's data is dropped and read again in its turn, so that many inputs are not all held at once."""
+        source = self._read(file)
+        if alone or (file.format._lazy and not source.in_memory):
+            return source
+
+        def again() -> Iterator[tuple[list[Array], int]]:
+            yield from self._read(file).batches
+
+        return source._replace(batches=again(), in_memory=False)
+
+    def _read(self, file: File) -> Source:
+        options = self._options[file.format, False]
+        if file.tree is not None:
+            if options.get("treename") not in (None, file.tree):
+                raise InvalidArgumentError(f"{file.path}: the tree {file.tree!r} contradicts treename=; name it once")
+            options = {**options, "treename": file.tree}
+        columns = None if self.columns is None else list(self.columns)
+        with _files.blamed(file, writing=False):
+            source = file.format._read(file.path, columns, self.dtypes or {}, self.batch_size, options)
+            source = _shaping.shaped(source, columns, self.dtypes or {})
+
+        def batches() -> Iterator[tuple[list[Array], int]]:
+            with _files.blamed(file, writing=False):
+                yield from source.batches
+
+        return source._replace(batches=batches())
+
+    def _spooled(self, task: Task, staged: str) -> list[Source]:
+        """The parts of a merge. With several workers, they are first imported side by side."""
+        if self._workers == 1 or len(task.parts) == 1:
+            return task.parts
+
+        def spool(index: int) -> Source:
+            file, part = task.job.inputs[index], task.parts[index]
+            if file.format is NATIVE:
+                return part
+            path = os.path.join(os.path.dirname(staged), f"{id(task)}-{index}.cln")
+            return _native.read(self._store([part], path, file.path, False, {}), self.batch_size)
+
+        return self.each(spool, range(len(task.parts)))
+
+    def _store(self, parts: list[Source], path: str, label: str, compact: bool, options: Mapping[str, Any]) -> Table:
+        totals = [part.total_rows for part in parts]
+        with self._progress.stage(label, None if None in totals else sum(filter(None, totals))) as advance:
+
+            def batches() -> Generator[tuple[list[Array], int], None, None]:
+                for part in parts:
+                    for arrays, rows in part.batches:
+                        yield arrays, rows
+                        advance(rows)
+
+            with contextlib.closing(batches()) as stream:
+                source = parts[0]._replace(batches=stream, in_memory=all(part.in_memory for part in parts))
+                return _native.write(source, path, compact=compact, **options)

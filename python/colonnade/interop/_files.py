@@ -1,0 +1,88 @@
+"""Putting an output in place whole, and saying which file an error is about."""
+
+import contextlib
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+
+from colonnade.errors import (
+    ColonnadeError,
+    CorruptFileError,
+    InvalidArgumentError,
+    MissingDependencyError,
+    storage_error,
+)
+from colonnade.interop._plan import File, exists
+
+
+@contextlib.contextmanager
+def scratch_beside(path: str) -> Iterator[str]:
+    """A hidden folder on the output's file system, which may have room that the system's temporary one lacks."""
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=".colonnade-", dir=os.path.dirname(os.path.realpath(path)))
+    except OSError as error:
+        raise storage_error(error.errno or errno.EIO, path) from None
+    with folder as name:
+        yield name
+
+
+def publish(staged: str, path: str, overwrite: bool) -> None:
+    """Gives a finished file its name, durably and in one step. A link is followed, and permissions are kept."""
+    target = os.path.realpath(path)
+    _sync(staged)
+    if overwrite:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(target, staged)
+        os.replace(staged, target)
+    else:
+        try:
+            os.link(staged, target)  # unlike a rename, this cannot replace a file that appeared meanwhile
+        except OSError:
+            if os.path.lexists(target):
+                raise exists(path) from None
+            os.rename(staged, target)  # the file system has no links
+    _sync(os.path.dirname(target))
+
+
+def _sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def blamed(file: File, writing: bool, staged: str = "") -> Iterator[None]:
+    """Turns whatever is raised into one of Colonnade's errors that names the file. The innermost use decides."""
+    try:
+        yield
+    except (MemoryError, Warning, MissingDependencyError):
+        raise
+    except Exception as error:
+        if hasattr(error, "_blamed"):
+            raise
+        result = _translated(error, file, writing, staged)
+        vars(result)["_blamed"] = True
+        if result is error:
+            raise
+        raise result from error
+
+
+def _translated(error: Exception, file: File, writing: bool, staged: str) -> Exception:
+    if isinstance(error, OSError) and error.errno:
+        return storage_error(error.errno, file.path, error.strerror if isinstance(error, ColonnadeError) else "")  # type: ignore[arg-type]
+    text = str(error).strip() or type(error).__name__
+    text = text.replace(staged, file.path) if staged else text
+    if isinstance(error, ColonnadeError):
+        is_named = text.startswith((f"{file.path}:", f"{os.path.abspath(file.path)}:"))
+        error.args = (text if is_named else f"{file.path}: {text}",)
+        return error
+    text = " ".join(text.split())
+    if isinstance(error, ImportError):
+        return MissingDependencyError(f"the format {file.format.name!r} needs a library that is missing: {text}")
+    if writing:
+        return InvalidArgumentError(f"{file.path}: cannot be written as {file.format.name}: {text}")
+    return CorruptFileError(f"{file.path}: cannot be read as {file.format.name}: {text}")

@@ -1,0 +1,148 @@
+"""The types that Parquet lacks: what stands in for them, and the note in the file that brings them back."""
+
+from __future__ import annotations
+
+import base64
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from colonnade import _metadata
+from colonnade._core import Array, Field
+from colonnade._dtypes import BINARY, TEXT
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
+from colonnade.interop import _schema
+from colonnade.interop._schema import changed
+from colonnade.interop.formats._arrow import pa, with_categories
+
+if TYPE_CHECKING:
+    from colonnade._core import Metadata
+
+NOTE = b"colonnade:parquet"
+
+_LARGE_CATEGORIES = 1 << 20  # bytes; beyond this, only an order that has a meaning is worth a place in the footer
+
+
+class Original(NamedTuple):
+    field: Field
+    seed: Array | None  # has the categories
+
+    def restore(self, array: Array) -> Array:
+        array = recast(array, self.field)
+        return array if self.seed is None else with_categories(array, self.seed)
+
+
+def stand_in(field: Field, column: str) -> Field:
+    """The nearest type that pyarrow writes and reads back unchanged."""
+    kind = field.kind
+    if kind.endswith("interval") or (kind == "struct" and not field.children) or field.scale < 0:
+        raise UnsupportedTypeError(
+            f"column {column!r}: Parquet cannot hold {field.type_name}; leave it out with columns=, or use Feather"
+        )
+    children = [stand_in(child, column) for child in field.children]
+    if kind == "categorical":
+        if children[0].kind in ("string", "binary"):
+            return changed(field, index="int32")
+        return changed(children[0], name=field.name, nullable=True, metadata=field.metadata)
+    if kind in ("timestamp", "time32") and field.unit == "s":
+        return changed(field, unit="ms")
+    if kind == "date64":
+        return changed(field, kind="date32")
+    if kind in ("string_view", "binary_view") or (kind == "fixed_binary" and not field.size):
+        return changed(field, kind="large_string" if kind in TEXT else "large_binary")
+    if kind == "fixed_list":  # pyarrow cannot read one back that has a null or no items
+        return changed(field, kind="list", size=0, children=children)
+    return changed(field, children=children)
+
+
+def recast(array: Array, field: Field) -> Array:
+    """Values as their stand-in, or the reverse. Raises if one would change."""
+    if array.field.kind == "categorical" and field.kind != "categorical":
+        return recast(Array.from_arrow(pa.array(array).dictionary_decode()), field)
+    mask = array.mask() if array.null_count else None
+    if field.kind == "categorical":
+        return _encoded(array, field)
+    if not field.children:
+        return Array.from_arrow(pa.array(array).cast(pa.field(field).type))
+    if field.kind == "fixed_list" and array.field.kind != "fixed_list":
+        items = pa.field(array.field.children[0])
+        array = Array.from_arrow(pa.array(array).cast(pa.list_(items.with_nullable(True), field.size)))
+    elif array.field.kind == "fixed_list" and field.kind != "fixed_list":
+        array = Array.from_arrow(_without_null_items(pa.array(array)))
+    children = [recast(*pair) for pair in zip(array.children, field.children, strict=True)]
+    offsets = None if field.kind in ("struct", "fixed_list") else array.offsets()
+    return Array.from_buffers(field, len(array), None, mask, offsets, children)
+
+
+def _without_null_items(lists: Any) -> Any:
+    """Parquet refuses a null list that has items, as a null of a fixed size does."""
+    import numpy as np
+
+    nulls = lists.is_null()
+    offsets = np.cumsum(np.r_[0, ~nulls.to_numpy(zero_copy_only=False)]) * lists.type.list_size
+    return pa.LargeListArray.from_arrays(offsets, lists.flatten(), mask=nulls)
+
+
+def _encoded(array: Array, field: Field) -> Array:
+    values = pa.array(array)
+    if array.field.kind != "categorical":
+        if array.field.children:  # pyarrow cannot hash these, but the core unites equal categories
+            values = pa.DictionaryArray.from_arrays(pa.array(range(len(values)), "int32"), values)
+        else:
+            values = values.dictionary_encode()
+    categories = recast(Array.from_arrow(values.dictionary), field.children[0])
+    codes = Array.from_arrow(values.indices.cast(field.index))
+    return Array.from_buffers(
+        field, len(array), codes.values, array.mask() if array.null_count else None, None, [categories]
+    )
+
+
+def note(fields: list[Field], seeds: dict[int, Array]) -> Metadata:
+    noted = [field for field in fields if field.children or _shape(stand_in(field, "")) != _shape(field)]
+    categories = {}
+    for place, seed in seeds.items():
+        batch, field = pa.record_batch([pa.array(seed)], ["seed"]), fields[place]
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        is_plain_text = field.kind == "categorical" and field.children[0].kind in (*TEXT, *BINARY) and not field.ordered
+        if sink.tell() <= _LARGE_CATEGORIES or not is_plain_text:
+            categories[field.name] = base64.b64encode(sink.getvalue()).decode()
+    return [(NOTE, _schema.dumps(noted, [], categories=categories).encode())] if noted else []
+
+
+def originals(stored: list[Field], metadata: Metadata) -> list[Original | None]:
+    """Other programs keep a file's metadata as they change its columns, so a note that no longer fits is ignored."""
+    text = _metadata.note(metadata, NOTE)
+    fields, _, extra = _schema.loads(text) if text else ([], [], {})
+    noted = {field.name: field for field in fields}
+    found: list[Original | None] = []
+    for column in stored:
+        field = noted.get(column.name)
+        if field is None or _shape(stand_in(field, column.name)) != _shape(column):
+            found.append(None)
+            continue
+        seed = None
+        if encoded := extra.get("categories", {}).get(column.name):
+            batch = pa.ipc.open_stream(base64.b64decode(encoded)).read_next_batch()
+            batch.validate(full=True)
+            seed = recast(Array.from_arrow(batch[0]), field)
+        found.append(Original(field, seed))
+    return found
+
+
+def _shape(field: Field) -> tuple[object, ...]:
+    """A type without the names of list items and map entries, which Parquet replaces."""
+    children = field.children[0].children if field.kind == "map" else field.children
+    names = [child.name for child in children] if field.kind == "struct" else None
+    return field.kind, field.unit, field.zone, field.size, field.precision, field.scale, names, [*map(_shape, children)]
+
+
+def as_stand_in(array: Array, field: Field, stored: Field) -> Array:
+    if not field.children and _shape(field) == _shape(stored):
+        return array
+    try:
+        return recast(array, stored)
+    except pa.ArrowInvalid as error:
+        raise InvalidArgumentError(
+            f"column {field.name!r}: Parquet's {stored.type_name} cannot hold its values ({error}); "
+            "cast it with dtypes=, or use Feather"
+        ) from None
