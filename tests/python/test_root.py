@@ -201,3 +201,25 @@ def test_what_a_ttree_cannot_hold(save, backend, values):
 def test_bad_options(save, option):
     with pytest.raises(InvalidArgumentError, match=next(iter(option))):
         save(pa.table({"x": [1]}), **option)
+
+
+@backends
+@formats
+def test_many_baskets_of_uneven_rows(save, backend, output_format):
+    lengths = np.random.default_rng(1).geometric(0.02, 3_000) - 1
+    lengths[:4] = 126, 127, 128, 0  # around 255 bytes, where the length of a text takes more room
+    table = pa.table(
+        {"s": ["é" * n + "x" * (n % 2) for n in lengths], "v": [list(range(n)) for n in lengths], "e": [""] * 3_000}
+    )
+    path = save(table, 200, backend=backend, output_format=output_format)
+    for reader in READERS:
+        assert load(path, batch_size=777, backend=reader).equals(table)
+
+
+@backends
+@pytest.mark.parametrize("values", [[b"caf\xe9"], [b"\xc3", b"\xa9"]])
+def test_text_that_is_not_utf8(tmp_path, backend, values):
+    with uproot.recreate(path := tmp_path / "in.root") as file:
+        file.mktree("t", {"s": ak.enforce_type(ak.Array(values), "string")})
+    with pytest.raises(UnsupportedTypeError, match="'s' has text that is not UTF-8"):
+        load(path, backend=backend)

@@ -127,6 +127,8 @@ def _read(tree: branches.Tree, chosen: list[_Column], batch_size: int | str) -> 
         for name, array in found.items():
             if len(array) != stop - start:
                 raise CorruptFileError(f"branch {name!r} has fewer rows than its tree; leave it out with columns=")
+            if not branches.is_utf8(array):
+                raise UnsupportedTypeError(f"branch {name!r} has text that is not UTF-8; leave it out with columns=")
         arrays = joined(found)
         for first in range(0, stop - start, batch_rows):
             rows = min(batch_rows, stop - start - first)

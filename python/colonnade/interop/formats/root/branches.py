@@ -65,7 +65,7 @@ def levels(field: Field) -> Iterator[Field]:
 
 
 def numbers(values: Values) -> Array:
-    values = np.require(values, values.dtype.newbyteorder("="), "CA")
+    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
     return Array.from_buffers(Field("item", values.dtype.name), len(values), values.data)
 
 
@@ -92,6 +92,20 @@ def bytes_of(array: Array) -> tuple[Values, Values]:
     if len(view(array.values, "u1")) != offsets[-1]:  # a slice shares all of its parent's bytes; a copy has its own
         array = Array.concat([array.slice(0, 1), array.slice(1, len(array) - 1)]) if len(array) else empty(array.field)
     return offsets, view(array.values, "u1")[: offsets[-1]]
+
+
+def is_utf8(array: Array) -> bool:
+    """Whether all text in the array is. ROOT's strings are any bytes."""
+    if array.field.kind != "string":
+        return all(map(is_utf8, array.children))
+    offsets, data = bytes_of(array)
+    if data.max(initial=0) < 0x80:
+        return True
+    try:
+        str(data.data, "utf-8")
+    except UnicodeDecodeError:
+        return False
+    return not (data[offsets[offsets < len(data)]] >> 6 == 0b10).any()  # no value starts inside a character
 
 
 def running_total(lengths: Values) -> Values:

@@ -1,10 +1,10 @@
 // The loops over rows for the PyROOT back end, compiled by ROOT's interpreter. Names only ever arrive as arguments.
-#include <ROOT/RNTupleModel.hxx>
-#include <ROOT/RNTupleReader.hxx>
-#include <ROOT/RNTupleWriter.hxx>
 #include <TLeaf.h>
 #include <TTree.h>
 
+#include <ROOT/RNTupleModel.hxx>
+#include <ROOT/RNTupleReader.hxx>
+#include <ROOT/RNTupleWriter.hxx>
 #include <array>
 #include <cstring>
 #include <functional>
@@ -52,7 +52,9 @@ struct Flat {
   }
 
   template <class T>
-  void put(const T& value, int) { append(&value, sizeof value); }
+  void put(const T& value, int) {
+    append(&value, sizeof value);
+  }
   void put(const std::string& text, int depth) {
     lengths[depth].push_back(text.size());
     append(text.data(), text.size());
@@ -68,7 +70,9 @@ struct Flat {
   }
 
   template <class T>
-  void get(T& value, int) { std::memcpy(&value, take(sizeof value), sizeof value); }
+  void get(T& value, int) {
+    std::memcpy(&value, take(sizeof value), sizeof value);
+  }
   void get(std::string& text, int depth) {
     auto size = take_length(depth);
     text.assign(take(size), size);
@@ -149,6 +153,7 @@ class TreeWriter {
     }
   }
   void finish() {
+    TDirectory::TContext context(tree_->GetDirectory());
     if (tree_->Write() <= 0) throw std::runtime_error("cannot write the tree");
   }
 

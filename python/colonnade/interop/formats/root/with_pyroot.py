@@ -114,13 +114,12 @@ def _ttree(tree: Any, note: str | None) -> branches.Tree:
     def read(name: str, start: int, stop: int) -> Array:
         branch, field = found[name], types[name]
         assert isinstance(field, Field)
-        flat = _flat_for(field)
         if branch.ClassName() == "TBranch":
-            leaf = branch.GetListOfLeaves().At(0)
-            items = leaf.GetLenStatic() if field.kind == "list" else 0
-            _loops.read_leaf(leaf, items, field.kind == "string", start, stop, flat)
-        else:  # ROOT has a dictionary for vector<char>, but none for vector<signed char>
-            _loops.read_object[_cpp(field).replace("std::int8_t", "char")](branch, start, stop, flat)
+            leaves = [_read_leaf(leaf, start, stop) for leaf in branch.GetListOfLeaves()]
+            return Array.from_buffers(field, len(leaves[0]), children=leaves) if field.kind == "struct" else leaves[0]
+        flat = _flat_for(field)
+        # ROOT has a dictionary for vector<char>, but none for vector<signed char>.
+        _loops.read_object[_cpp(field).replace("std::int8_t", "char")](branch, start, stop, flat)
         return _from_flat(field, flat)
 
     return branches.Tree(
@@ -138,15 +137,32 @@ def _branch_type(branch: Any) -> Field | str:
         name = str(branch.GetClassName())
         whole = branch.ClassName() == "TBranchElement" and not branch.GetListOfBranches().GetEntries()
         return (_parse(name) if whole and "RVec" not in name else None) or name
-    leaf = branch.GetListOfLeaves().At(0)
-    if branch.GetNleaves() != 1:
+    leaves = [field for leaf in branch.GetListOfLeaves() if (field := _leaf_type(leaf))]
+    if not leaves or len(leaves) != branch.GetNleaves():
         return str(branch.GetTitle())
+    if len(leaves) == 1:
+        return leaves[0]
+    names = [leaf.GetName() for leaf in branch.GetListOfLeaves()]
+    return Field("item", "struct", children=[leaf.replace(name, []) for leaf, name in zip(leaves, names, strict=True)])
+
+
+def _read_leaf(leaf: Any, start: int, stop: int) -> Array:
+    field = _leaf_type(leaf)
+    assert field is not None
+    flat = _flat_for(field)
+    _loops.read_leaf(
+        leaf, leaf.GetLenStatic() if field.kind == "list" else 0, field.kind == "string", start, stop, flat
+    )
+    return _from_flat(field, flat)
+
+
+def _leaf_type(leaf: Any) -> Field | None:
     if leaf.ClassName() == "TLeafC":
         return Field("item", "string")
     field = _parse({"Float16_t": "float", "Double32_t": "double"}.get(leaf.GetTypeName(), leaf.GetTypeName()))
     sizes = [int(size) for size in re.findall(r"\[([0-9]+)\]", leaf.GetTitle())]
     if field is None or math.prod(sizes) != leaf.GetLenStatic():
-        return str(branch.GetTitle())
+        return None
     for size in reversed(sizes):
         field = Field("item", "fixed_list", size=size, children=[field])
     return Field("item", "list", children=[field]) if leaf.GetLeafCount() else field

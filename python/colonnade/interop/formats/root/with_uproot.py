@@ -51,19 +51,33 @@ def _ttree(tree: Any, note: str | None) -> branches.Tree:
         found[name] = branch
 
     def boundaries(names: list[str]) -> list[int]:
-        return sorted(set.intersection(*(set(found[name].entry_offsets) for name in names))) if names else []
+        return sorted(set.intersection(*(set(map(int, found[name].entry_offsets)) for name in names))) if names else []
 
     def read(names: list[str], start: int, stop: int) -> list[Array]:
-        return [_from_awkward(found[name].array(entry_start=start, entry_stop=stop).layout) for name in names]
+        return [_read_branch(found[name], start, stop) for name in names]
 
     return branches.Tree(
-        tree.num_entries,
+        int(tree.num_entries),  # Geant4 and old versions of ROOT count in floats
         {name: _type(branch, lambda b: b.interpretation.awkward_form(b.file)) for name, branch in found.items()},
         note,
         lambda names: sum(found[name].member("fTotBytes") for name in names) / max(tree.num_entries, 1),
         boundaries,
         read,
     )
+
+
+def _read_branch(branch: Any, start: int, stop: int) -> Array:
+    if [leaf.classname for leaf in branch.member("fLeaves")] != ["TLeafC"]:
+        return _from_awkward(branch.array(entry_start=start, entry_stop=stop).layout)
+    # Text follows its length, in one byte or five. ROOT writes not even that for "", which derails uproot's parser.
+    raw = _from_awkward(branch.array(uproot.AsJagged(uproot.AsDtype("u1")), start, stop).layout)
+    offsets, data = branches.offsets_of(raw), view(raw.children[0].values, "u1")
+    sizes = np.diff(offsets)
+    headers = np.where(sizes > 255, 5, np.minimum(sizes, 1))
+    keep = np.ones(len(data), bool)
+    for place in range(5):
+        keep[offsets[:-1][headers > place] + place] = False
+    return branches.strings(branches.running_total(sizes - headers), data[keep])
 
 
 def _rntuple(tree: Any, note: str | None) -> branches.Tree:
