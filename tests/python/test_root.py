@@ -223,3 +223,13 @@ def test_text_that_is_not_utf8(tmp_path, backend, values):
         file.mktree("t", {"s": ak.enforce_type(ak.Array(values), "string")})
     with pytest.raises(UnsupportedTypeError, match="'s' has text that is not UTF-8"):
         load(path, backend=backend)
+
+
+@backends
+def test_through_convert(tmp_path, backend):
+    table = pa.table(FLAT)
+    stored = cn.store(table, tmp_path / "in.cln")
+    path = cn.to_root(stored, tmp_path / "out.root", treename="T", compression_level=1, backend=backend)
+    assert_same_arrow(pa.table(cn.convert(f"{path}:T", tmp_path / "one.cln", backend=backend)), table)
+    both = cn.from_root({"T": [path, path]}, tmp_path / "two.cln", columns=["gaps"], backend=backend)
+    assert pa.table(both).to_pydict() == {"gaps": FLAT["gaps"] * 2}
