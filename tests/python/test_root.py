@@ -231,5 +231,6 @@ def test_through_convert(tmp_path, backend):
     stored = cn.store(table, tmp_path / "in.cln")
     path = cn.to_root(stored, tmp_path / "out.root", treename="T", compression_level=1, backend=backend)
     assert_same_arrow(pa.table(cn.convert(f"{path}:T", tmp_path / "one.cln", backend=backend)), table)
-    both = cn.from_root({"T": [path, path]}, tmp_path / "two.cln", columns=["gaps"], backend=backend)
+    again = cn.to_root(stored, tmp_path / "again.root", treename="T", output_format="rntuple", backend=backend)
+    both = cn.from_root({"T": [path, again]}, tmp_path / "two.cln", columns=["gaps"], backend=backend)
     assert pa.table(both).to_pydict() == {"gaps": FLAT["gaps"] * 2}
