@@ -99,6 +99,7 @@ TABLE = pa.table(
         "whole": [1.0, 2.0, None],
         'te"xt': ['\\"\0\x1f\n😀', "", None],
         "ns": pa.array([-1, 1_700_000_000_123_456_789, None], pa.timestamp("ns", "-03:30")),
+        "ends": pa.array([1 - 2**63, 2**63 - 1, None], pa.timestamp("ns")),
         "far": pa.array([dt.datetime(1, 1, 1), dt.datetime(9999, 12, 31), None], pa.timestamp("us")),
         "day": [dt.date(1969, 12, 31), None, dt.date(2024, 2, 29)],
         "clock": pa.array([1, 86399_999_999_999, None], pa.time64("ns")),
@@ -114,7 +115,7 @@ TABLE = pa.table(
 def test_every_layout_comes_back(load, dump, orient):
     name, options = ("a.jsonl", {}) if orient == "lines" else ("a.json", {"orient": orient})
     back = load(dump(TABLE, name, batch_size=2, **options), name)
-    assert back.equals(TABLE.rename_columns(list(map(str, range(11)))) if orient == "values" else TABLE)
+    assert back.equals(TABLE.rename_columns(list(map(str, range(TABLE.num_columns)))) if orient == "values" else TABLE)
 
 
 @pytest.mark.parametrize("digits", ["99999999999999.99", "0.9007199254740993", "9007199254740993.5"])
@@ -173,6 +174,8 @@ def test_options(load):
         ('{"a":1}\n{"a":1\n"b":2}\n', "line 3: this is not valid JSON"),
         ('[{"a":1},\n{"a":2}', "line 2: the file ends inside the array"),
         ('[{"a":1},]', "line 1: this is not valid JSON"),
+        ("", "the file is empty"),
+        ('[["a"],[1]]', "header=True"),
         ("[1]\n[2]", "row 1 is 1, not an object"),
         ("[[1]]\n[[2]]", "line 2: more follows.*lines=True"),
         ("[[1],[1,2]]", "row 2 has 2 values for 1 columns"),

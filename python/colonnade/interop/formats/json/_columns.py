@@ -120,9 +120,10 @@ class Shape:
         usual = _FAMILIES[earlier]
         at = next(i for i, v in enumerate(values) if v is not None and _FAMILIES[type(v)] != usual)
         where = "inside it" if first_row is None else f"in row {first_row + at + 1:,}"
+        header = ", or header=True if row 1 holds the names" if self._column.isdecimal() and usual == "text" else ""
         return InvalidArgumentError(
             f"column {self._column!r} has {_json(values[at]):.40} {where}, where earlier values are {usual}; "
-            f"pass dtypes={{{self._column!r}: 'str'}} to keep them all as text"
+            f"pass dtypes={{{self._column!r}: 'str'}} to keep them all as text{header}"
         )
 
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, count, repeat
+from operator import eq
 from typing import Any, NamedTuple
 
 from colonnade.errors import InvalidArgumentError
@@ -33,14 +34,16 @@ def check_orient(orient: str | None, lines: bool) -> None:
 
 
 def pieces(parser: Parser, orient: str | None, lines: bool, header: bool) -> Iterator[Piece]:
-    if lines or not parser.peek():
+    if lines:
         yield from _rows(parser.sequence(), orient, header)
+    elif not parser.peek():
+        raise InvalidArgumentError("the file is empty; export it again, or pass lines=True to read it as no rows")
     elif parser.peek() == "[":
         if orient not in (None, "records", "values"):
             raise InvalidArgumentError(f"the file is an array, but orient={orient!r} is an object; leave orient out")
         yield from _rows(parser.items(), orient, header)
     else:
-        first = parser.value()
+        first = parser.value(document=orient not in ("records", "values"))
         layout = "records" if parser.peek() else orient or _recognise(first)
         if layout not in ("records", "values"):
             yield _document(first, layout)
@@ -103,7 +106,7 @@ def _all(values: Any, kind: type) -> bool:
 
 def _counts(labels: list[Any]) -> bool:
     """Whether these are pandas' default row labels, which say nothing."""
-    return list(map(str, labels)) == list(map(str, range(len(labels))))
+    return all(map(eq, map(str, labels), map(str, count())))
 
 
 def _fits(document: Any, orient: str) -> bool:
@@ -153,10 +156,12 @@ def _document(document: Any, orient: str) -> Piece:
         return Piece(columns, len(rows), schema)
     if orient == "split":
         rows = document["data"]
-        labels = document.get("index", range(len(rows)))
+        columns = _transposed(_names(document["columns"]), rows, 0)
+        if (labels := document.get("index")) is None:
+            return Piece(columns, len(rows))
         if len(labels) != len(rows):
             raise InvalidArgumentError(f"the index has {len(labels):,} labels for {len(rows):,} rows; correct the file")
-        return _labelled(_transposed(_names(document["columns"]), rows, 0), labels)
+        return _labelled(columns, labels)
     values = list(document.values())
     if not _all(values, dict):
         return Piece(document, len(values[0]))
@@ -164,7 +169,12 @@ def _document(document: Any, orient: str) -> Piece:
         labels, columns = list(document), members(values)
     else:
         labels = list(dict.fromkeys(chain.from_iterable(values)))
-        columns = {name: list(map(column.get, labels)) for name, column in document.items()}
+        columns = {
+            name: list(column.values() if list(column) == labels else map(column.get, labels))
+            for name, column in document.items()
+        }
+    if _counts(labels):
+        return Piece(columns, len(labels))
     integers = all(map(re.compile(r"0|-?[1-9][0-9]{0,18}").fullmatch, labels))  # a key is text, whatever it was
     return _labelled(columns, list(map(int, labels)) if integers else labels)
 

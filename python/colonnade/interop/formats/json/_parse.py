@@ -19,6 +19,7 @@ _LAST_BOUNDARY = re.compile(r".*(\}(?=\s*,\s*\{)|\](?=\s*,\s*\[))", re.DOTALL)
 # Matching only where a value can start keeps the automaton small.
 _LONG = "|".join(rf"[1-9]\d{{{n}}}\.\d{{{17 - n}}}" for n in range(17)) + r"|0\.0*[1-9]\d{17}|\d{18,}[.eE]"
 _DELICATE = rf"[\s:,\[](-?({_LONG}|[\d.]+[eE][-+]?\d{{3}})|-0[\s,\]}}])"
+_LONG_VALUE = 1 << 18
 _LONGEST_TOKEN = 16  # an error this near the end of a piece may only mean that the piece is cut short
 
 
@@ -68,14 +69,15 @@ class Parser:
             if self._at < len(self._text) or not self._read():
                 return self._text[self._at : self._at + 1]
 
-    def value(self) -> Any:
+    def value(self, document: bool = False) -> Any:
+        """With `document`, a long value is taken to fill the file, which is then read at once."""
         self.peek()
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 cut = len(self._text) - error.pos < _LONGEST_TOKEN or error.msg.startswith("Unterminated")
-                if cut and self._read():
+                if cut and self._read(everything=document and len(self._text) >= _LONG_VALUE):
                     continue
                 reason = error.msg.removesuffix(" at").removesuffix(" starting")
                 raise self._error(f"this is not valid JSON ({reason[0].lower()}{reason[1:]})", error.pos) from None
@@ -139,9 +141,9 @@ class Parser:
             raise self._error(cause, self._at)
         self._at += 1
 
-    def _read(self) -> bool:
+    def _read(self, everything: bool = False) -> bool:
         """Reads at least as much as is held, so that a long value is parsed in linear time."""
-        more = self._file.read(max(self._size, 3 * (len(self._text) - self._at)))
+        more = self._file.read(-1 if everything else max(self._size, 3 * (len(self._text) - self._at)))
         if more:
             self._line += self._text.count("\n", 0, self._at)
             self._text, self._at = self._text[self._at :] + more, 0

@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-import numpy as np
 import pyarrow as pa
 
 from colonnade._batches import parse_size
@@ -13,6 +12,7 @@ from colonnade._core import Array, Field
 from colonnade._input.source import Source, checked_name
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 from colonnade.interop import _schema
+from colonnade.interop._casts import parse_dtype
 from colonnade.interop.formats.json import _layouts, _spool
 from colonnade.interop.formats.json._columns import Shape, build, rounded
 from colonnade.interop.formats.json._flat import FlatRecords
@@ -37,21 +37,12 @@ def read(
     lines = _layouts.has_lines(path, lines)
     _layouts.check_orient(orient, lines)
     size = min(parse_size(batch_size), _PIECE) if isinstance(batch_size, str) else _PIECE
-    asked = {name: _dtype_kind(dtype) for name, dtype in (dtypes or {}).items()}
+    asked = {name: parse_dtype(name, dtype).kind for name, dtype in (dtypes or {}).items()}
     flat = FlatRecords()
     pieces = _pieces(path, encoding, lambda file: _layouts.pieces(Parser(file, size, flat), orient, lines, header))
     steps = _steps(pieces, flat, columns, asked)
     fields, metadata, rows = next(steps)
     return Source(fields, metadata, steps, False, rows)
-
-
-def _dtype_kind(dtype: Any) -> str:
-    """NumPy's letter: U for text, f for floats. Other types are cast from the one that is inferred."""
-    name = getattr(dtype, "kind", None) if isinstance(dtype, Field) else dtype
-    try:
-        return "U" if name in ("string", "large_string") else np.dtype(name).kind
-    except (TypeError, ValueError):
-        return ""
 
 
 def _pieces(path: str, encoding: str, parse: Callable[[TextIO], Iterator[Piece]]) -> Iterator[Piece]:
@@ -74,7 +65,9 @@ def _pieces(path: str, encoding: str, parse: Callable[[TextIO], Iterator[Piece]]
 def _steps(
     pieces: Iterator[Piece], flat: FlatRecords, wanted: list[str] | None, asked: dict[str, str]
 ) -> Generator[Any, None, None]:
-    """Yields the fields, metadata and row count, then the batches. One generator, so that it owns the spool."""
+    """Yields the fields, metadata and row count, then the batches. One generator, so that it owns the spool.
+
+    `asked` has NumPy's letter for each column in `dtypes`. Text (U) and floats (f) are read as such; the rest is cast."""
     with tempfile.SpooledTemporaryFile(8 << 20) as spool:
         shapes: dict[str, Shape] = {}
         rows, schema = 0, None
@@ -160,7 +153,7 @@ def _restored(name: str, values: list[Any], inferred: Any, declared: Any) -> tup
             kind = declared.type
             cast = array.cast(kind.value_type).dictionary_encode() if pa.types.is_dictionary(kind) else array
             cast = cast.cast(kind)
-            if array.null_count == len(array) or _same(cast.cast(array.type), array):
+            if array.type == kind or array.null_count == len(array) or _same(cast.cast(array.type), array):
                 array, notes = cast, list((declared.metadata or {}).items())
     except pa.ArrowException:
         pass  # the values are what the file says, whatever its schema claims

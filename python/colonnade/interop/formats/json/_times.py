@@ -75,6 +75,8 @@ def parse(text: Any, kind: Any) -> Any:
     """Raises ArrowInvalid for what `kind` does not hold."""
     if pa.types.is_time(kind):
         return pc.binary_join_element_wise("1970-01-01", text, "T").cast(pa.timestamp(kind.unit)).cast(kind)
+    if pa.types.is_timestamp(kind) and kind.unit == "ns" and pc.any(pc.starts_with(text, "1677-09-2")).as_py():
+        return _earliest(text, kind)
     if not pa.types.is_duration(kind):
         return text.cast(kind)
     sign, *parts, fraction = pc.extract_regex(text, _PERIOD).flatten()
@@ -85,6 +87,15 @@ def parse(text: Any, kind: Any) -> Any:
         count = pc.utf8_lpad(part, 1, "0").cast(pa.int64())
         total = pc.add_checked(total, pc.multiply_checked(count, seconds * 10**digits))
     return pc.if_else(pc.equal(sign, "-"), pc.negate(total), total).cast(kind)
+
+
+def _earliest(text: Any, kind: Any) -> Any:
+    """Arrow overflows in the first second that nanoseconds reach, where pandas' `Timestamp.min` lies."""
+    seconds = pc.replace_substring_regex(text, r"\.\d+", "").cast(pa.timestamp("s", kind.tz)).cast(pa.int64())
+    fraction = pc.utf8_rpad(pc.replace_substring_regex(text, r"^[^.]*\.?(\d*).*$", r"\1"), 9, "0").cast(pa.int64())
+    carry = pc.less(seconds, 0).cast(pa.int64())
+    whole = pc.multiply_checked(pc.add(seconds, carry), 10**9)
+    return pc.add_checked(whole, pc.subtract(fraction, pc.multiply(carry, 10**9))).cast(kind)
 
 
 def spell(values: Any) -> Any:
