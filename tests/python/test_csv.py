@@ -16,6 +16,7 @@ from support import assert_same, random_bits
 
 import colonnade as cn
 from colonnade import _core
+from colonnade.cli import main
 from colonnade.interop.formats import csv
 from colonnade.interop.formats.csv import spool
 
@@ -65,6 +66,7 @@ MAY = dt.datetime(2021, 5, 23, 14, 5)
         ([2**64 - 2, 0], "uint64", [2**64 - 2, 0]),
         ([" 1 ", "NA", "N/A", "NULL", '""', "+2"], "int64", [1, None, None, None, None, 2]),
         (["1", "2.5", "-1e-3", "inf", ".5", "+1.5"], "double", [1, 2.5, -0.001, np.inf, 0.5, 1.5]),
+        (["−1.5", "2"], "double", [-1.5, 2]),
         (["2,5", "1.200", "1.200,75"], "double", [2.5, 1200, 1200.75]),
         (["1,200", "3,400,000"], "int64", [1200, 3400000]),
         (["1'200.5", "1,200"], "double", [1200.5, 1200]),
@@ -105,6 +107,7 @@ def test_types(read, cells, type, expected):
         ["9223372036854775808", "-1"],
         ["9007199254740995", "0.5"],
         ["123456789012345678901.25"],
+        ["0.0123456789012345679"],
         ["1e999"],
         ["1e-999"],
         ["1", "true"],
@@ -222,6 +225,7 @@ def test_tables(read, content, options, expected):
     ("content", "warning", "expected"),
     [
         ("3,1.5\n4,2\n", "line 1 is read as data", {"column_1": [3, 4], "column_2": [1.5, 2]}),
+        ("3,1,\n4,2,\n", "line 1 is read as data", {"column_1": [3, 4], "column_2": [1, 2]}),
         ("3,\n4,2\n", "line 1 is read as data", {"column_1": [3, 4], "column_2": [None, 2]}),
         ("a,a\n1,2\n", "'a' appears again", {"a": [1], "a_2": [2]}),
         ("a\n1\n\n\n", "2 empty rows", {"a": [1]}),
@@ -248,6 +252,22 @@ def test_decisions_are_reported(read, content, warning, expected):
 def test_refusals(read, content, options, message):
     with pytest.raises(cn.ColonnadeError, match=message):
         read(content, **options)
+
+
+def test_options_on_the_command_line(path):
+    source = path.with_suffix(".CSV")
+    source.write_bytes("Größe;Tag;Nr\n1.500;03.04.2021;07\n-99;05.04.2021;08\n".encode("cp1252"))
+    options = ["-Oencoding=cp1252", "-Odecimal=,", "-Odayfirst=true", "-Onull_values=-99", "--dtype", "Nr=int8"]
+    assert main(["convert", str(source), "-o", str(path), *options]) == 0
+    days = [dt.date(2021, 4, 3), dt.date(2021, 4, 5)]
+    assert cn.open(path).arrow().to_pydict() == {"Größe": [1500, None], "Tag": days, "Nr": [7, 8]}
+
+
+def test_a_truncated_archive_is_refused(path):
+    path.with_suffix(".csv.gz").write_bytes(gzip.compress(one_column(range(50_000)).encode())[:-20])
+    with pytest.raises(cn.ColonnadeError, match="Truncated"):
+        cn.convert(path.with_suffix(".csv.gz"), path)
+    assert not path.exists()
 
 
 EXPORTS = [

@@ -44,7 +44,7 @@ class TextFile:
                 offset, last = offset - len(data), data[-1:]
         return InvalidArgumentError(f"line {line}: {problem}")
 
-    def decode(self, data: bytes, offset: int, final: bool = True) -> str:
+    def decode(self, data: bytes | memoryview, offset: int, final: bool = True) -> str:
         try:
             return codecs.utf_8_decode(data, "strict", final)[0]
         except UnicodeDecodeError as error:
@@ -55,7 +55,7 @@ class TextFile:
 @dataclass
 class Block:
     offset: int
-    data: bytes
+    data: memoryview
     quotes: Values  # ascending; a position is inside quotes if an odd number of these lie before it
     last: bool
 
@@ -74,14 +74,14 @@ def blocks(file: TextFile, offset: int, size: int, delimiter: str, quote: str) -
     with file.open(offset) as stream:
         rest, wanted = b"", max(size // 16, 1)
         while True:
-            more = stream.read(max(wanted, len(rest)))
-            data, wanted = rest + more, size
+            more = stream.read_buffer(max(wanted, len(rest)))
+            data, wanted = b"".join((rest, more)), size
             quotes = _quotes(file, offset, data, delimiter.encode(), quote.encode())
             if len(quotes) % 2 and (not more or len(rest) > _LONGEST_ROW):
                 raise file.error(offset + int(quotes[-1]), "a quote is never closed; pass quote='' if quotes are text")
             end = _last_row(data, quotes) if more else len(data)
             if end:
-                yield Block(offset, data[:end], quotes, not more)
+                yield Block(offset, memoryview(data)[:end], quotes, not more)
             if not more:
                 return
             rest, offset = data[end:], offset + end

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from colonnade._dtypes import Values
+from colonnade._dtypes import Values, view
 from colonnade.interop.formats.csv.backend import Arrow, first, offsets, pa, pacsv, pc, rows
 from colonnade.interop.formats.csv.blocks import Block, TextFile
 from colonnade.interop.formats.csv.layout import Layout
@@ -22,7 +22,7 @@ class Splitter:
 
     def split(self, block: Block, wanted: list[int]) -> tuple[list[Arrow], Values, int]:
         """The wanted columns, the place in the block of each of their rows, and how many empty rows were skipped."""
-        if not block.data.isascii():
+        if view(block.data, np.uint8).max() > 127:
             self.file.decode(block.data, block.offset)
         columns, blank = self._parse(block, wanted, self.nulls)
         count = len(columns[0]) + len(blank)
@@ -80,7 +80,7 @@ class Splitter:
             return "skip"
 
         # pyarrow drops a byte order mark at the start of what it is given, which here would be part of a value.
-        guard = block.data.startswith(b"\xef\xbb\xbf")
+        guard = block.data[:3].tobytes() == b"\xef\xbb\xbf"
         try:
             table = pacsv.read_csv(
                 pa.BufferReader(b"\n" + block.data if guard else block.data),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple
 
 from colonnade.interop.formats.csv import times
@@ -70,27 +69,31 @@ class Column:
     def parse(self, raw: Arrow) -> Piece:
         if raw.null_count == len(raw):
             return Piece(raw, None)
-        tidy = cache(lambda: self._tidy(raw))
         start = raw.slice(first(raw.is_valid()) if raw.null_count else 0, _PROBE)
-        tidy_start = cache(lambda: self._tidy(start))
+        tidy = tidy_start = None  # made when a reading first fails without them
         for rank in range(self.rank, len(self.readings)):
             reading = self.readings[rank]
             if reading is TEXT:
                 return Piece(raw, rank)
             text = raw
             values = None if _try(reading, start) is None else _try(reading, raw)
-            if values is None and _try(reading, tidy_start()) is not None:
-                text = tidy()
+            if values is None:
+                tidy_start = tidy_start or self._tidy(start)
+                if _try(reading, tidy_start) is None:
+                    continue
+                text = tidy = tidy or self._tidy(raw)
                 if text.null_count == len(text):
                     return Piece(raw, None)
                 values = _try(reading, text)
             if values is not None:
                 zone = times.common_zone(text) if getattr(reading.type, "tz", None) else ""
                 return Piece(values, rank, *self._weigh(reading, text), zone)
-        raise MisfitError(self._misfit(tidy()))
+        raise MisfitError(self._misfit(self._tidy(raw)))
 
     def _tidy(self, text: Arrow) -> Arrow:
         text = pc.utf8_trim_whitespace(text)
+        if pc.starts_with(text, "\N{MINUS SIGN}").true_count:
+            text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         text = nullify(text, pc.is_in(text, strings(*self.missing)))
         if pc.starts_with(text, "+").true_count:  # before seven digits or more, it starts a telephone number
             text = pc.replace_substring_regex(text, r"^\+(\d{1,6}$|\d*[.,]\d|(?i:inf))", r"\1")

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop.formats.csv import times
@@ -16,7 +16,7 @@ _SEPARATORS = "\t;|,"  # the least likely to be part of a value first
 _ROWS = 200
 _LONGEST_CELL = 1000
 _VALUE = re.compile(
-    r"[+-]?([.,]?\d+([.,'\xa0\u202f]\d+)*\.?(e[+-]?\d+)?|nan|inf|infinity)|true|false|\d\d:\d\d:[\d.]+|"
+    r"[+\u2212-]?([.,]?\d+([.,'\xa0\u202f]\d+)*\.?(e[+-]?\d+)?|nan|inf|infinity)|true|false|\d\d:\d\d:[\d.]+|"
     + re.sub(r"\?P<\w+>", "", "|".join(times.PATTERNS)),
     re.IGNORECASE,
 )
@@ -114,9 +114,10 @@ def _head(file: TextFile, count: int) -> tuple[list[str], int]:
     return lines[:count], 3 * text.startswith("\ufeff")
 
 
-def _reader(lines: list[str], delimiter: str, quote: str) -> "csv._reader":
-    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=delimiter, quotechar=quote or None, quoting=quoting)
+def _reader(lines: list[str], delimiter: str, quote: str) -> Any:
+    return csv.reader(
+        lines, delimiter=delimiter, quotechar=quote or None, quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    )
 
 
 def _split(lines: list[str], top: int, delimiter: str, quote: str) -> list[_Row]:
@@ -129,8 +130,8 @@ def _split(lines: list[str], top: int, delimiter: str, quote: str) -> list[_Row]
     rows, line = [], top
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append(_Row([cell.strip() for cell in cells], line, top + reader.line_num))
+            if any(stripped := list(map(str.strip, cells))):
+                rows.append(_Row(stripped, line, top + reader.line_num))
             line = top + reader.line_num
     except csv.Error:  # still too long: the rows above have to do
         pass
@@ -140,7 +141,7 @@ def _split(lines: list[str], top: int, delimiter: str, quote: str) -> list[_Row]
 def _separator(lines: list[str], top: int, quote: str, usual: str) -> str:
     """The sniffer judges by counts of characters, so it is offered only what splits the most rows evenly."""
     fits = {}
-    for separator in _SEPARATORS:
+    for separator in (s for s in _SEPARATORS if any(s in line for line in lines[top:])):
         rows = _split(lines, top, separator, quote)
         widths = [len(row.cells) for row in rows]
         for width, count in Counter(width for width in widths if width > 1).most_common(1):

@@ -11,7 +11,7 @@ from colonnade._dtypes import Values, view
 from colonnade.interop.formats.csv.backend import Arrow, every, matches, offsets, pa, pc, rows
 
 INTEGER = r"0|-?[1-9]\d*"
-_ZERO, _MINUS, _PLUS = b"0-+"
+_ZERO, _MINUS, _PLUS, _POINT = b"0-+."
 _GROUPS = "'\xa0\u202f\u2019"  # mark thousands whatever the decimal mark is
 
 # Seventeen digits identify any double, so a number with no more is taken to mean the nearest one.
@@ -42,6 +42,8 @@ def floats(text: Arrow) -> Arrow:
     size = np.abs(view(values.buffers()[1], np.float64)[: len(values)])
     extreme = ~((size >= sys.float_info.min) & (size < 2**53))  # overflow and underflow take five characters
     doubtful = np.flatnonzero((length - zero > 18) | extreme & (length > 4))
+    padded = zero[doubtful] & (size[doubtful] < 0.1) & ~extreme[doubtful] & (second[doubtful] == _POINT)
+    doubtful = doubtful[~padded | (length[doubtful] > 20)]  # `0.0` or an exponent, and at most 17 digits more
     if len(doubtful):
         text = text.take(rows(doubtful))
         text = text.filter(pc.invert(matches(text, _SHORT)))

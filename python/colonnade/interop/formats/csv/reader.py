@@ -28,7 +28,7 @@ from colonnade.interop.formats.csv.columns import Column, MisfitError, Piece, se
 from colonnade.interop.formats.csv.parallel import in_order
 from colonnade.interop.formats.csv.spool import Spool
 
-_BLOCK_BYTES = 2 << 20
+_BLOCK_BYTES = 3 << 20
 _COLUMN_BYTES = 32 << 10  # a wide table gets larger blocks, because each column of each has a fixed cost
 
 
@@ -58,7 +58,9 @@ def read(
         for name in columns or ():
             if name not in names:
                 raise ColumnNotFoundError(f"no column {name!r}; the file has {', '.join(map(repr, names[:20]))}")
-        given = [null_values] if isinstance(null_values, str) else null_values
+        given = null_values
+        if given is not None:  # a single value may come bare, and a number such as -99 as one
+            given = list(map(str, [given] if isinstance(given, str | int | float) else given))
         nulls = ["", r"\N"] if given is None else ["", *given]
         missing = layout.MISSING if given is None else nulls
         inferred = readings.inferred(decimal, dayfirst)
@@ -69,7 +71,7 @@ def read(
             for index, name in enumerate(names)
             if columns is None or name in columns or not (index or columns)
         ]
-        size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * len(names)), 8 * _BLOCK_BYTES)
+        size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * len(names)), 4 * _BLOCK_BYTES)
         size = min(size, parse_size(batch_size)) if isinstance(batch_size, str) else size
         splitter = Splitter(file, found, quote, nulls, skip_empty_rows)
         while True:
@@ -81,7 +83,7 @@ def read(
             spool.close()
     except UnicodeError as error:
         raise InvalidArgumentError(f"the text is not {encoding} ({error}); pass another encoding=") from None
-    while columns is None and any(found.names) and not (found.names[wanted[-1].index] or wanted[-1].has_text):
+    while columns is None and len(wanted) > 1 and not (found.names[wanted[-1].index] or wanted[-1].has_text):
         wanted.pop()  # the separators that end each line
     if skipped:
         notes.append(f"skipped {skipped:,} empty row{'s' * (skipped > 1)}; skip_empty_rows=False keeps them as nulls")
@@ -126,7 +128,7 @@ def _asked(dtype: Any, decimal: str | None, inferred: list[readings.Reading]) ->
     try:
         name = np.dtype(dtype).name
     except (TypeError, ValueError):
-        name = str(getattr(dtype, "kind", dtype) if isinstance(dtype, Field) else dtype).lower()
+        name = str(dtype).lower()
     if re.match("u?int|float|double|halffloat", name):
         return readings.asked_numbers("int" in name, decimal)
     return [readings.TEXT] if re.search("str|utf8|text|bytes|binary|object|decimal", name) else inferred
