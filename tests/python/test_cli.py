@@ -42,8 +42,36 @@ def test_convert(capsys, compression):
 def test_convert_several_and_empty(capsys):
     pq.write_table(TRIPS[:0], "empty.PQ")
     assert main(["convert", "trips.parquet", "empty.PQ"]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 2
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["trips.parquet", "empty.PQ", "2"]
     assert_same_arrow(cn.open("empty.cln").arrow(), TRIPS[:0])
+
+
+def test_every_flag(capsys):
+    Path("out").mkdir()
+    Path("trips.parquet").rename("trips.dat")
+    flags = "--format parquet --columns zone,fare --dtype fare=float32 --rename trips=rides --output-dir out"
+    command = f"convert trips.dat {flags} --batch-size 2 --no-compact --max-workers auto".split()
+    assert main([*command, "--dry-run"]) == 0
+    assert capsys.readouterr().out == "would convert trips.dat -> out/rides.cln: 2 columns\n"
+    assert not list(Path("out").iterdir())
+    assert main(command) == 0
+    assert list(cn.open("out/rides.cln").schema.items()) == [("zone", "string"), ("fare", "float32")]
+
+
+def test_format_options_follow_their_annotations():
+    options = "-O row-group-size=2 --write-option write_statistics=false -O data_page_version=2.0 --compression none"
+    assert main(f"convert trips.parquet -o x.pq {options}".split()) == 0
+    stored = pq.read_metadata("x.pq")
+    first = stored.row_group(0).column(0)
+    assert (stored.num_row_groups, first.is_stats_set, first.compression) == (2, False, "UNCOMPRESSED")
+
+
+def test_a_warning_is_one_line(capsys):
+    cn.store(TRIPS.drop_columns("at"), "part.cln")
+    assert main(["convert", "trips.parquet", "part.cln", "-o", "all.cln", "--on-mismatch", "drop"]) == 0
+    output = capsys.readouterr()
+    assert output.err == "colonnade: warning: column 'at' is in trips.parquet but not in part.cln, so it is dropped\n"
+    assert "6 rows, 2 columns" in output.out
 
 
 def test_uncompressed_output_is_in_one_piece():
@@ -71,9 +99,15 @@ def test_progress_shows_on_a_terminal(capsys, monkeypatch):
     [
         ("convert absent.csv", "absent.csv: No such file"),
         ("convert trips.parquet absent.csv", "absent.csv: No such file"),
-        ("convert old.cln -o x.cln", "unknown format"),
+        ("convert old.cln -o x.dat", "with --format"),
+        ("convert old.cln", "Colonnade file already"),
+        ("convert trips.parquet --compression zip", "compression must be"),
+        ("convert trips.parquet -O sheet=1", "unknown option 'sheet'"),
+        ("convert trips.parquet --batch-size lots", "not a size"),
+        ("convert trips.parquet --dtype fare=int8", "column 'fare'"),
+        ("convert trips.parquet old.cln -o x.cln --dry-run", "--on-mismatch drop"),
         ("convert trips.parquet -o old.cln", "--overwrite"),
-        ("convert trips.parquet -o trips.parquet --overwrite", "must end in .cln"),
+        ("convert trips.parquet -o trips.parquet --overwrite --columns z", "no column 'z'"),
         ("convert trips.parquet -o absent/x.cln", "No such file"),
         ("convert trips.parquet trips.csv --overwrite", "would both become"),
         ("convert junk.parquet -o old.cln --overwrite", "junk.parquet: "),
@@ -96,7 +130,9 @@ def test_a_failure_is_one_line_and_changes_nothing(capsys, command, message):
     assert files() == before
 
 
-@pytest.mark.parametrize("command", ["", "info", "convert a.csv --compression zip", "convert a.csv b.csv -o c.cln"])
+@pytest.mark.parametrize(
+    "command", ["", "info", "convert a --dtype x", "convert a --max-workers 0", "convert a --on-mismatch pad"]
+)
 def test_bad_usage(command):
     with pytest.raises(SystemExit) as caught:
         main(command.split())

@@ -21,6 +21,7 @@ from colonnade.interop._schema import changed
 Dtype = np.dtype[Any]
 
 _SPELLINGS = {"string": "U", "binary": "S", "date32": "M8[D]"}
+_PLACES = {"ms": 3, "us": 6, "ns": 9, "ps": 12, "fs": 15, "as": 18}
 _BOOLS = {"true": True, "false": False, "1": True, "0": False}
 # The kinds of dtype that each sort of column can become.
 _REACH = {"number": "biufcUS", "complex": "cUS", "text": "biufcMUS", "M": "iuMUS", "m": "iumUS", "null": "biufcMmUS"}
@@ -30,7 +31,7 @@ def parse_dtype(name: str, spelling: Any) -> Dtype:
     with contextlib.suppress(TypeError, ValueError, SyntaxError):
         dtype: Dtype = np.dtype(_SPELLINGS.get(spelling, spelling)).newbyteorder("=")
         dtype = np.dtype("U") if dtype.kind in "OT" else dtype
-        has_unit = dtype.kind not in "Mm" or np.datetime_data(dtype)[0] != "generic"
+        has_unit = dtype.kind not in "Mm" or "[" in dtype.str
         if spelling is not None and dtype.kind in "biufcMmUS" and has_unit:
             field_for(name, dtype)
             return dtype
@@ -95,8 +96,9 @@ def _cast(name: str, array: Array, field: Field, dtype: Dtype) -> Array:
         return Array.from_buffers(
             holder, len(array), None, array.mask() if array.null_count else None, offsets, [items]
         )
-    values, mask = decode(array, notes=_sort(field) != "text")
-    mask = mask_of(array) if mask is None else mask
+    values, mask = decode(array, notes=False)  # the notes that count are the column's, not the array's
+    if (noted := noted_dtype(field)) is not None and field.kind in ("int64", "fixed_list"):
+        values, mask = values.view(noted).reshape(-1), mask_of(array)
     dense = values if mask is None else values[~mask]
     if (cast := _exactly(dense, dtype, bool(field.zone))) is None:
         while len(dense) > 1:  # halve the batch down to the first value that fails
@@ -162,14 +164,7 @@ def _as_text(values: Values, dtype: Dtype, zoned: bool) -> Values | None:
 def _parsed(items: list[Any], dtype: Dtype) -> Values | None:
     """From text or decimals."""
     if dtype.kind == "M":
-        times, seconds = np.array(items, dtype), np.array(items, "M8[s]")
-        if any(not item.lstrip("-")[:1].isdigit() for item in items):  # NumPy also reads "now", "NaT" and ""
-            return None
-        # NumPy drops digits beyond the unit, and wraps around beyond its range.
-        fractions = [Decimal("0." + item.partition(".")[2] + "0") for item in items]
-        kept = (times - times.astype("M8[s]")).astype("m8[as]").view("i8").tolist()
-        same = np.array_equal(times.astype("M8[s]"), seconds) and [f * 10**18 for f in fractions] == kept
-        return times if same else None
+        return _parsed_times(items, dtype)
     if dtype.kind == "b":
         return np.array([_BOOLS[str(item).lower()] for item in items], bool)
     if dtype.kind == "c":
@@ -184,3 +179,13 @@ def _parsed(items: list[Any], dtype: Dtype) -> Values | None:
     if all(limits.min <= number <= limits.max and number == int(number) for number in numbers):
         return np.array([int(number) for number in numbers], dtype)
     return None
+
+
+def _parsed_times(items: list[str], dtype: Dtype) -> Values | None:
+    """NumPy alone would read "now", drop the digits beyond the unit, and wrap around beyond its range."""
+    unit = np.datetime_data(dtype)[0]
+    places = _PLACES.get(unit, 0)
+    if any(not item.lstrip("-")[:1].isdigit() or len(item.partition(".")[2].rstrip("0")) > places for item in items):
+        return None
+    times = np.array(items, f"M8[{unit if places else 's'}]")
+    return cast_times(times, dtype) if np.array_equal(times.astype("M8[s]"), np.array(items, "M8[s]")) else None

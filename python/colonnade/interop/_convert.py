@@ -22,6 +22,7 @@ from colonnade.interop._merge import merged
 from colonnade.interop._native import BatchSize
 from colonnade.interop._plan import File, Job, Rename, Sources
 from colonnade.interop._progress import Progress
+from colonnade.interop._range_index import with_index_columns
 from colonnade.interop._registry import file_format_for_path
 from colonnade.interop._selection import Selection
 
@@ -153,9 +154,13 @@ class Run:
         sources = iter(self.each(functools.partial(self._peek, alone=len(files) == 1), files))
         tasks = []
         for job in jobs:
-            parts = merged([(file.path, next(sources)) for file in job.inputs], self.on_mismatch == "drop")
+            read = parts = [next(sources) for _ in job.inputs]
+            if self.columns is None and (len(read) > 1 or job.output.format is not NATIVE):
+                parts = with_index_columns(read)
+            paths = [file.path for file in job.inputs]
+            parts = merged(list(zip(paths, parts, strict=True)), self.on_mismatch == "drop")
             selection = None
-            if [file.format for file in job.inputs] == [NATIVE] and not self.dtypes:
+            if [file.format for file in job.inputs] == [NATIVE] and not self.dtypes and parts[0] is read[0]:
                 selection = Selection(open(job.inputs[0].path)[[field.name for field in parts[0].fields]])
             tasks.append(self.checked(Task(job, parts, selection)))
         return tasks

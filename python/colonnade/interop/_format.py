@@ -15,6 +15,7 @@ from colonnade import _batches
 from colonnade._input.source import Source
 from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _native
+from colonnade.interop._merge import family
 from colonnade.interop._native import BatchSize
 
 if TYPE_CHECKING:
@@ -213,5 +214,10 @@ def _fitted(first: Source, rest: Iterator[Any]) -> Iterator[tuple[list[Array], i
     done = 0
     later = (fitted(source_of(batch, schema, done), schema) for batch in rest)
     for arrays, rows in itertools.chain(first.batches, itertools.chain.from_iterable(later)):
+        for array, field in zip(arrays, first.fields, strict=True):
+            if family(array.field) not in ("null", family(field)):
+                raise UnsupportedTypeError(
+                    f"column {field.name!r} is {field.type_name} in the first batch, but {array.field.type_name} later"
+                )
         done += rows
         yield arrays, rows

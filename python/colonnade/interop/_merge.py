@@ -78,10 +78,15 @@ def _united(a: Field, b: Field) -> Field | None:
     return changed(a, metadata=list(notes.items()), **changes)
 
 
+def family(field: Field) -> str:
+    """The kind, whatever its layout."""
+    return _FAMILIES.get(field.kind, field.kind)
+
+
 def _identity(field: Field) -> tuple[object, ...]:
     members = [child.name for child in field.children] if field.kind == "struct" else len(field.children)
     sizes = field.size, field.precision, field.scale
-    return _FAMILIES.get(field.kind, field.kind), field.unit, field.zone, sizes, field.ordered, members, _meaning(field)
+    return family(field), field.unit, field.zone, sizes, field.ordered, members, _meaning(field)
 
 
 def _meaning(field: Field) -> str:

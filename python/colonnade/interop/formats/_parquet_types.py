@@ -5,13 +5,15 @@ from __future__ import annotations
 import base64
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from colonnade import _metadata
 from colonnade._core import Array, Field
 from colonnade._dtypes import BINARY, TEXT
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _schema
 from colonnade.interop._schema import changed
-from colonnade.interop.formats._arrow import pa, with_categories
+from colonnade.interop.formats._arrow import has_categories, pa, with_categories
 
 if TYPE_CHECKING:
     from colonnade._core import Metadata
@@ -26,8 +28,15 @@ class Original(NamedTuple):
     seed: Array | None  # has the categories
 
     def restore(self, array: Array) -> Array:
-        array = recast(array, self.field)
-        return array if self.seed is None else with_categories(array, self.seed)
+        array = recast(array, _widened(self.field))
+        array = array if self.seed is None else with_categories(array, self.seed)
+        return recast(array, self.field) if has_categories(self.field) else array
+
+
+def _widened(field: Field) -> Field:
+    """Until repeated categories are united, they may outnumber a narrow code."""
+    children = [_widened(child) for child in field.children]
+    return changed(field, children=children, index="int32") if children else field
 
 
 def stand_in(field: Field, column: str) -> Field:
@@ -74,8 +83,6 @@ def recast(array: Array, field: Field) -> Array:
 
 def _without_null_items(lists: Any) -> Any:
     """Parquet refuses a null list that has items, as a null of a fixed size does."""
-    import numpy as np
-
     nulls = lists.is_null()
     offsets = np.cumsum(np.r_[0, ~nulls.to_numpy(zero_copy_only=False)]) * lists.type.list_size
     return pa.LargeListArray.from_arrays(offsets, lists.flatten(), mask=nulls)
@@ -85,7 +92,8 @@ def _encoded(array: Array, field: Field) -> Array:
     values = pa.array(array)
     if array.field.kind != "categorical":
         if array.field.children:  # pyarrow cannot hash these, but the core unites equal categories
-            values = pa.DictionaryArray.from_arrays(pa.array(range(len(values)), "int32"), values)
+            nulls = values.is_null().to_numpy(zero_copy_only=False)
+            values = pa.DictionaryArray.from_arrays(pa.array(np.cumsum(~nulls) - 1, mask=nulls), values.drop_null())
         else:
             values = values.dictionary_encode()
     categories = recast(Array.from_arrow(values.dictionary), field.children[0])
@@ -124,7 +132,7 @@ def originals(stored: list[Field], metadata: Metadata) -> list[Original | None]:
         if encoded := extra.get("categories", {}).get(column.name):
             batch = pa.ipc.open_stream(base64.b64decode(encoded)).read_next_batch()
             batch.validate(full=True)
-            seed = recast(Array.from_arrow(batch[0]), field)
+            seed = recast(Array.from_arrow(batch[0]), _widened(field))
         found.append(Original(field, seed))
     return found
 

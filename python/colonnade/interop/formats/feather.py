@@ -4,11 +4,15 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from colonnade import _metadata
 from colonnade._batches import parse_size
 from colonnade._core import Array, Field, Table
 from colonnade._input.source import Source
+from colonnade.interop import _schema
 from colonnade.interop.formats import _arrow
 from colonnade.interop.formats._arrow import pa
+
+_NOTE = b"colonnade:feather"  # the columns whose categories have metadata, for which Arrow has no place
 
 
 def read(path: str, columns: list[str] | None, batch_size: int | str) -> Source:
@@ -31,7 +35,10 @@ def read(path: str, columns: list[str] | None, batch_size: int | str) -> Source:
                     piece = batch.slice(first, step)
                     yield [Array.from_arrow(column) for column in piece.columns], piece.num_rows
 
-    return Source(table.children, table.metadata, batches(), False)
+    note = _metadata.note(table.metadata, _NOTE)
+    noted = {(field.name, field.type_name): field for field in _schema.loads(note)[0]} if note else {}
+    fields = [noted.get((field.name, field.type_name), field) for field in table.children]
+    return Source(fields, [entry for entry in table.metadata if entry[0] != _NOTE], batches(), False)
 
 
 @contextlib.contextmanager
@@ -69,10 +76,16 @@ def write(
     """`"auto"` is LZ4, as in pyarrow."""
     fields = [table.field(place) for place in range(table.num_columns)]
     check(fields, compression=compression, compression_level=compression_level)
-    schema = _arrow.schema_of(fields, table.metadata)
+    noted = list(filter(_has_noted_categories, fields))
+    schema = _arrow.schema_of(fields, table.metadata + ([(_NOTE, _schema.dumps(noted, []).encode())] if noted else []))
     name = {"auto": "lz4", "none": None, "uncompressed": None}.get(compression or "none", compression)
     options = pa.ipc.IpcWriteOptions(compression=name and pa.Codec(name, compression_level))
     start = pa.ipc.new_stream if path.lower().endswith(".arrows") else pa.ipc.new_file
     with pa.OSFile(path, "wb") as file, start(file, schema, options=options) as writer:
         for arrays in _arrow.batches_of(table, batch_size, _arrow.categories_of(table, batch_size)):
             writer.write_batch(_arrow.record_batch(arrays, schema))
+
+
+def _has_noted_categories(field: Field) -> bool:
+    own = field.kind == "categorical" and bool(field.children[0].metadata)
+    return own or any(map(_has_noted_categories, field.children))
