@@ -1,0 +1,158 @@
+"""Tables as plain datasets: a group with one for each column, or a single one of a compound type."""
+
+import math
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from colonnade import _core
+from colonnade._core import Array, Field
+from colonnade._dtypes import Values
+from colonnade._input.numpy import from_numpy, shaped
+from colonnade._input.source import checked_name
+from colonnade._optional import require
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
+from colonnade.interop.formats._arrays import join, split, stream
+from colonnade.interop.formats._arrays.stream import Column, Contents
+from colonnade.interop.formats.hdf5 import nodes
+
+h5py = require("h5py", "HDF5")
+
+_TIMES = "np_dtype"  # HDF5 has no times: they are int64, with NumPy's dtype in this attribute
+
+
+def write(table: _core.Table, path: str, batch_size: int | str, key: str) -> None:
+    with h5py.File(path, "x", track_order=True) as file:
+        group = file.create_group(key, track_order=True) if key.strip("/") else file
+
+        def put(name: str, dtype: np.dtype[Any], shape: split.Shape, pieces: Iterable[Values]) -> None:
+            is_time, row = dtype.kind in "Mm", 0
+            if not dtype.itemsize:
+                raise UnsupportedTypeError(
+                    f"column {name!r}: HDF5 has no values of 0 bytes; leave it out with columns="
+                )
+            dataset = group.create_dataset(
+                name, shape, "i8" if is_time else h5py.string_dtype() if dtype.hasobject else dtype
+            )
+            if is_time:
+                dataset.attrs[_TIMES] = str(dtype)
+            for piece in pieces:
+                if piece.size:
+                    rows = (piece.view("i8") if is_time else piece).reshape(-1, *shape[1:])
+                    dataset[row : row + len(rows)] = rows
+                    row += len(rows)
+
+        group.attrs[nodes.NOTE] = split.write(table, batch_size, put, pad_text=False)
+
+
+def contents_of(node: Any, encoding: str) -> Contents:
+    if nodes.is_records(node):
+        return _records(nodes.readable(node.name, node), encoding)
+    arrays = dict(nodes.arrays_in(node)) if isinstance(node, h5py.Group) else {node.name.rpartition("/")[2]: node}
+
+    def foreign(name: str) -> Column:
+        stored, kind = _Dataset(name, arrays[name]), arrays[name].id.get_type()
+        convert = partial(_converted, name, stored.dtype, kind, encoding)
+        rows = stored.shape[0] if stored.shape else None
+        return Column(rows, _size(arrays[name], stored.dtype), lambda start, stop: convert(stored[start:stop]))
+
+    if isinstance(node, h5py.Group) and nodes.NOTE in node.attrs:
+        return join.contents_of(
+            node.attrs[nodes.NOTE], arrays, lambda name: _Dataset(name, arrays[name], True), foreign
+        )
+    return Contents({name: partial(foreign, name) for name in arrays}, [])
+
+
+class _Dataset:
+    """Gives times their dtype and, with `decoded`, strings as `str`."""
+
+    def __init__(self, name: str, dataset: Any, decoded: bool = False) -> None:
+        rows = nodes.Rows(name, dataset)
+        self.dtype, self.shape = rows.dtype, rows.shape
+        self._data = dataset.asstr() if decoded and self.dtype.hasobject else rows
+        times = dataset.attrs.get(_TIMES, "") if self.dtype == np.int64 else ""
+        times = times.decode(errors="replace") if isinstance(times, bytes) else str(times)
+        if times.startswith(("datetime64", "timedelta64")):
+            self.dtype = np.dtype(times)
+
+    def __getitem__(self, rows: slice, /) -> Values:
+        if rows.start == rows.stop or 0 in self.shape:
+            return np.zeros((rows.stop - rows.start, *self.shape[1:]), self.dtype)
+        values: Values = self._data[rows]
+        return values.view(self.dtype) if self.dtype.kind in "Mm" else values
+
+
+def _size(dataset: Any, dtype: np.dtype[Any]) -> int:
+    """Values of variable length lie in a heap that tells no sizes, so the first rows stand for all."""
+    count = math.prod(dataset.shape or ())
+    if not (dtype.kind == "O" and dataset.shape and count and h5py.check_vlen_dtype(dtype)):
+        return count * (dtype.itemsize + 256 * dtype.hasobject)
+    sample = dataset[:16].ravel()
+    return count * (64 + sum(memoryview(value).nbytes for value in sample) // len(sample))
+
+
+def _records(dataset: Any, encoding: str) -> Contents:
+    rows, compound = stream.remembering(_Dataset(dataset.name, dataset)), dataset.id.get_type()
+
+    def column(index: int, name: str) -> Column:
+        convert = partial(_converted, name, dataset.dtype[name], compound.get_member_type(index), encoding)
+        nbytes = _size(dataset, dataset.dtype) // len(dataset.dtype)
+        return Column(len(dataset), nbytes, lambda start, stop: convert(rows(start, stop)[name]))
+
+    return Contents({name: partial(column, index, name) for index, name in enumerate(dataset.dtype.names)}, [])
+
+
+def _converted(name: str, dtype: np.dtype[Any], kind: Any, encoding: str, values: Values) -> Array:
+    """`kind` is HDF5's own type, and `dtype` has h5py's notes on it, which the values may have lost."""
+    while kind.get_class() == h5py.h5t.ARRAY:
+        kind, dtype = kind.get_super(), dtype.base
+    return shaped(name, values, None, lambda name, flat, _: _flat(name, dtype, kind, encoding, flat))
+
+
+def _flat(name: str, dtype: np.dtype[Any], kind: Any, encoding: str, values: Values) -> Array:
+    if dtype.names:
+        members = [
+            _converted(name, dtype[member], kind.get_member_type(index), encoding, values[member])
+            for index, member in enumerate(dtype.names)
+        ]
+        fields = [
+            m.field.replace(checked_name(key), m.field.metadata) for key, m in zip(dtype.names, members, strict=True)
+        ]
+        return Array.from_buffers(Field(name, "struct", children=fields), len(values), children=members)
+    if labels := h5py.check_enum_dtype(dtype):
+        return _enumerated(name, labels, values)
+    if kind.get_class() == h5py.h5t.BITFIELD and dtype.itemsize == 1:  # as PyTables stores bool
+        if values.max(initial=0) > 1:
+            raise UnsupportedTypeError(f"column {name!r} is a bit field, not bool; leave it out with columns=")
+        return from_numpy(name, values != 0)
+    if (text := h5py.check_string_dtype(dtype)) and (text.length is None or text.encoding == "utf-8"):
+        try:
+            return Array.from_objects(Field(name, "string"), [value.decode(encoding) for value in values.tolist()])
+        except (UnicodeDecodeError, LookupError):
+            raise InvalidArgumentError(
+                f"column {name!r} is not {encoding} text; set encoding=, say to 'latin-1'"
+            ) from None
+    if (item := h5py.check_vlen_dtype(dtype)) is not None and not text:
+        flat = np.concatenate(values.tolist()) if len(values) else np.zeros(0, item)
+        items = _converted(name, np.dtype(item), kind.get_super(), encoding, flat)
+        offsets = np.cumsum([0, *map(len, values)], dtype="i8")
+        field = Field(name, "large_list", children=[items.field.replace("item", items.field.metadata)])
+        return Array.from_buffers(field, len(values), offsets=offsets.data, children=[items])
+    if dtype.hasobject:
+        raise UnsupportedTypeError(f"column {name!r} holds HDF5 references; leave it out with columns=")
+    return from_numpy(name, values)
+
+
+def _enumerated(name: str, labels: dict[str, int], values: Values) -> Array:
+    names = sorted(labels, key=labels.__getitem__)
+    numbers = np.array([labels[label] for label in names], values.dtype)
+    codes = np.searchsorted(numbers, values).clip(max=len(names) - 1).astype("i4")
+    if len(unknown := values[numbers[codes] != values]):
+        raise InvalidArgumentError(
+            f"column {name!r}: its enum has no label for {unknown[0]}; leave it out with columns="
+        )
+    categories = Array.from_objects(Field("", "string"), names)
+    field = Field(name, "categorical", children=[categories.field])
+    return Array.from_buffers(field, len(codes), codes.data, children=[categories])
