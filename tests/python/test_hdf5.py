@@ -7,10 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from array_formats import NAMES, assert_round_trip, awkward_names, every_type, exported, imported
+from dateutil import tz
 
 import colonnade as cn
 
-pytestmark = pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning", "ignore:serializing objects")
 
 INDEXES = {
     "default": pd.RangeIndex(3),
@@ -148,3 +149,13 @@ def test_pandas_backend_keeps_an_index_that_counts_rows(path):
 
 def test_nul_inside_text_of_a_pandas_table(path):
     assert_round_trip({"t": ["a\0b", "c"]}, path, backend="pandas")
+
+
+def test_pandas_backend_keeps_a_categorical_without_categories(path):
+    assert_round_trip(pa.table({"c": pa.array([None, None], pa.string()).dictionary_encode()}), path, backend="pandas")
+
+
+@pytest.mark.parametrize("zone", [tz.gettz("Asia/Tokyo"), tz.tzoffset(None, 9 * 3600)])
+def test_pickled_zones(path, zone):
+    pd.DataFrame({"t": pd.date_range("2020", periods=1, tz=zone)}).to_hdf(path, key="k", format="table")
+    assert imported(path).frame()["t"][0].isoformat() == "2020-01-01T00:00:00+09:00"

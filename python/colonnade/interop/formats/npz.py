@@ -79,7 +79,7 @@ def _contents(archive: zipfile.ZipFile, stack: ExitStack) -> Contents:
 
         def field(name: str) -> Column:
             column = _column(name, records, lambda start, stop: rows(start, stop)[name])
-            return column._replace(nbytes=column.nbytes // len(records.dtype))
+            return column._replace(nbytes=column.nbytes // len(records.dtype.names or ()))
 
         return Contents({name: partial(field, name) for name in records.dtype.names}, [])
     return Contents({name: partial(foreign, name) for name in names}, [])

@@ -77,7 +77,7 @@ def measure_text(pieces: Pieces) -> tuple[int, int, bool]:
     for piece in pieces():
         if values := list(filter(None, piece.to_objects())):
             joined = values[0][:0].join(values)
-            longest, total = max(longest, max(map(len, values))), total + len(joined)
+            longest, total = max(longest, len(max(values, key=len))), total + len(joined)
             has_nul |= "\0" in joined if isinstance(joined, str) else any(value[-1] == 0 for value in values)
     return longest, total, has_nul
 

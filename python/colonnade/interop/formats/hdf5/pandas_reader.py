@@ -85,6 +85,11 @@ def _column(name: str, values: _Values, rows: int, noted: Field | None, nan_is_n
         if noted and noted.kind == "date32" and array.field.type_name == "timestamp[s]":
             seconds = view(array.values, "M8[s]")
             return numpy.from_numpy(name, seconds.astype("M8[D]"), view(array.mask(), bool))
+        if noted and noted.kind == array.field.kind == "categorical" and not len(array.children[0]):
+            (child,) = noted.children  # pandas keeps no type for categories if there are none
+            none = Array.from_objects(child, []) if child.kind in TEXT else Array.from_buffers(child, 0, b"")
+            codes = np.zeros(len(array), noted.index)
+            return Array.from_buffers(noted, len(array), codes.data, array.mask(), children=[none])
         return array
 
     field, whole = convert(0, 0 if values.width else rows)

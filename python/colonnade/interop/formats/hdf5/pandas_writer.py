@@ -14,7 +14,7 @@ from colonnade._output.layout import layout_of
 from colonnade._output.numpy import decode
 from colonnade._output.pandas import to_frame
 from colonnade._zones import pandas_zone
-from colonnade.errors import UnsupportedTypeError
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _schema
 from colonnade.interop.formats._arrays import split
 from colonnade.interop.formats.hdf5 import nodes
@@ -51,11 +51,10 @@ def write(table: _core.Table, path: str, batch_size: int | str, key: str) -> Non
     for at, (name, label) in enumerate(levels.items()):
         if columns[name].field.kind in TEXT:
             stored = "index" if len(levels) == 1 else f"level_{at}" if label is None else label
-            widths[stored] = max(len(missing), columns[name].width)
+            widths[stored] = max(len(missing), columns[name].width) + 8  # pandas pads its own spelling of null
 
     with pd.HDFStore(path, "w") as store, warnings.catch_warnings():
-        warnings.simplefilter("ignore", tables.NaturalNameWarning)
-        warnings.simplefilter("ignore", tables.PerformanceWarning)
+        warnings.simplefilter("ignore")  # about names and pickles that are pandas' choice, not the caller's
         first = 0
         for arrays in batches(table, _narrowed(table, batch_size, widths["values"]), copy=False):
             values = {name: column.values(array) for (name, column), array in zip(columns.items(), arrays, strict=True)}
@@ -66,13 +65,15 @@ def write(table: _core.Table, path: str, batch_size: int | str, key: str) -> Non
                 frame.index = indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_arrays(indexes)
             try:
                 if table.num_rows:
-                    store.append(key, frame, index=False, nan_rep=missing, min_itemsize=widths, dropna=False)
+                    store.append(key, frame, index=False, nan_rep=missing, min_itemsize=widths)
                 else:  # the table layout would write nothing
                     store.put(key, frame, format="fixed")
             except (TypeError, ValueError, NotImplementedError, tables.HDF5ExtError) as error:
-                reason = str(error).strip().splitlines()[-1]
+                reason = " ".join(str(error).rpartition("back trace")[2].split())
                 raise UnsupportedTypeError(f"pandas cannot store this table ({reason}); use backend='h5py'") from None
             first = rows.stop
+        if first and (key not in store or store.get_storer(key).nrows != first):
+            raise InvalidArgumentError("pandas left out rows of nulls; turn off its option io.hdf.dropna_table")
     with h5py.File(path, "r+") as file:
         nulls = [name for name, column in columns.items() if column.has_nulls and column.field.kind in FLOATS]
         note = _schema.dumps(fields, table.metadata, stored=[*kept, *levels], nan_is_null=nulls)
@@ -99,10 +100,9 @@ class _Column:
             if piece.field.kind in TEXT:
                 self._measure(list(filter(None, piece.to_objects())))
             elif piece.field.kind in FLOATS:
-                has_nan |= np.count_nonzero(np.isnan(view(piece.values, piece.field.kind))) > piece.null_count
-            elif piece.field.kind in ("timestamp", "duration"):
-                if np.count_nonzero(np.isnat(view(piece.values, "m8[s]"))) > piece.null_count:
-                    raise _refusal(field.name, "the least time, which it takes for NaT")
+                has_nan |= int(np.isnan(view(piece.values, piece.field.kind)).sum()) > piece.null_count
+            elif piece.field.unit and np.isnat(view(piece.values, "m8[s]")).sum() > piece.null_count:
+                raise _refusal(field.name, "the least time, which it takes for NaT")
         if self._merged is not None and (has_nan or self.has_nulls):
             raise _refusal(field.name, "a category that is null or NaN")
         if self.has_nulls and field.kind in PLAIN and (has_nan or field.kind not in FLOATS):

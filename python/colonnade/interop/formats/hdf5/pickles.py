@@ -29,7 +29,7 @@ class _Record:
     arguments: tuple[Any, ...] = ()
     state: Any = None
 
-    def __new__(cls, *arguments: Any) -> "_Record":
+    def __new__(cls, *arguments: Any) -> Any:
         record = super().__new__(cls)
         record.arguments = arguments
         return record
@@ -37,7 +37,7 @@ class _Record:
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
-    def __call__(self, *arguments: Any) -> "_Record":
+    def __call__(self, *arguments: Any) -> Any:
         return type(self)(*self.arguments, *arguments)
 
 
@@ -53,7 +53,7 @@ def loads(data: bytes, what: str) -> Any:
         return _Builder(what).build(_Recorder(io.BytesIO(data), encoding="latin-1").load())
     except ColonnadeError:
         raise
-    except Exception as error:  # pickle promises no narrower class
+    except Exception as error:  # noqa: BLE001 - pickle promises no narrower class
         raise CorruptFileError(f"{what} holds a pickle that is damaged or not of plain values: {error}") from None
 
 
@@ -105,13 +105,15 @@ class _Builder:
             case "datetime.timezone", (offset, *_):
                 return zone_name(dt.timezone(self.build(offset)), self._what)
             case "dateutil.tz.tz.tzoffset", _:
-                return zone_name(dt.timezone(self.build(state["_offset"])), self._what)
+                return zone_name(dt.timezone(self.build(arguments[1] if arguments else state["_offset"])), self._what)
             case "pytz.FixedOffset", (int(minutes),):
                 return zone_name(dt.timezone(dt.timedelta(minutes=minutes)), self._what)
             case (("pytz._UTC" | "dateutil.tz.tz.tzutc"), _):
                 return "UTC"
             case ("pytz._p", (str(zone), *_)) | ("dateutil.tz.tz.tzfile", (_, str(zone))):
                 return zone
+            case "dateutil.tz._tzfile._unpickle", (_, key, filename, *_) if isinstance(key or filename, str):
+                return key or filename
             case "builtins.getattr", (kind, "_unpickle", str(zone), _) if kind.name == "zoneinfo.ZoneInfo":
                 return zone
         if name.startswith(("pandas._libs.tslibs.offsets.", "pandas.tseries.offsets.")):
