@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import access, memory, read, size, small, survey, write
+from bench.targets import access, convert, memory, read, size, small, survey, write
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
@@ -19,6 +19,8 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "A3": access.uncompressed,
     "A4": access.wide,
     "A5": small.thousand_rows,
+    "C1": convert.formats,
+    "M1": memory.stream,
     "M2": memory.read,
     "survey": survey.every_peer,
 }

@@ -55,5 +55,12 @@ NB_MODULE(_core, module) {
   module.def("get_threads", Threads);
   module.def("instruction_sets", InstructionSets);
   module.def("limit_instruction_set", LimitInstructionSet, "name"_a);
+  module.def(
+      "start_writeback",
+      [](const nb::bytes& path, uint64_t offset) {
+        const std::string name = ToString(path);
+        return Unlocked([&] { return StartWriteback(name, offset); });
+      },
+      "path"_a, "offset"_a);
   module.def("sync_seconds", SyncSeconds);
 }

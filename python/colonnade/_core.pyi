@@ -262,5 +262,8 @@ def instruction_sets() -> list[str]:
 def limit_instruction_set(name: str) -> None:
     """Uses nothing better than `name`, one of `instruction_sets()`."""
 
+def start_writeback(path: bytes, offset: int) -> int:
+    """Asks the system to start storing a growing file from `offset`, and returns the offset for the next call."""
+
 def sync_seconds() -> float:
     """The time this process has spent waiting for fsync."""

@@ -145,9 +145,10 @@ class Writer:
             source = source_of(data, self._schema, self._rows)
         core, schema = (self._core, self._schema) if self._core else self._start(source)
         rows_before = self._rows
+        holds_all = "none" in (self._compression, *self._by_column.values())  # until the commit, if it may borrow
         try:
             for arrays, rows in self._fitted(source) if self._core else source.batches:
-                core.write(arrays, rows, borrow and source.in_memory)
+                core.write(arrays, rows, borrow and (source.in_memory or (source.stable and not holds_all)))
                 self._rows += rows
         except BaseException:
             if self._core is None:

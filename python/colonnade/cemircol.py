@@ -1,7 +1,7 @@
 """CemirCol's API over Colonnade's core. It works without NumPy.
 
-A path that ends in `.cemir` is written as a real CemirCol file, and any other as a Colonnade file. The reader opens both.
-As in CemirCol, writing replaces an existing file, though here only once the new one is complete.
+A path that ends in `.cemir` is written as a real CemirCol file, and any other as a Colonnade file. The reader opens
+both. As in CemirCol, writing replaces an existing file, though here only once the new one is complete.
 """
 
 import array
@@ -128,7 +128,7 @@ def _numbers(name: str, values: Any) -> _core.Array:
             kind, packed = "int64", bytes(array.array("q", items))
         except (TypeError, OverflowError):
             floats = array.array("d", items)
-            if any(float_ != item for float_, item in zip(floats, items, strict=True) if float_ == float_):  # noqa: PLR0124
+            if any(float_ != item for float_, item in zip(floats, items, strict=True) if float_ == float_):
                 raise OverflowError from None
             kind, packed = "float64", bytes(floats)
     except OverflowError:

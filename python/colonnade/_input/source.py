@@ -19,6 +19,7 @@ class Source(NamedTuple):
     batches: Iterable[tuple[list[Array], int]]  # the columns and their length
     in_memory: bool  # holding on to every batch costs nothing
     total_rows: int | None = None  # if it is known before the batches are read
+    stable: bool = False  # the memory of a batch is never reused for a later one
 
 
 def single_batch(columns: Sequence[tuple[Field, Array]], metadata: Metadata, rows: int) -> Source:

@@ -190,7 +190,7 @@ class Run:
                     task.rows = len(selection.table)
                     with self._progress.stage(output.path, task.rows) as advance:
                         width = len(selection.columns)
-                        with _batches.observed(lambda cells: advance(cells / width)):
+                        with _batches.observed(lambda cells: advance(cells / width)), _files.written_back(staged):
                             output.format.write_file(selection, staged, batch_size=self.batch_size, **options)
                 self._progress.check()
                 if not os.path.isfile(staged):
@@ -241,7 +241,7 @@ class Run:
             with _files.blamed(file, writing=False):
                 yield from source.batches
 
-        return source._replace(batches=batches())
+        return source._replace(batches=batches(), stable=file.format._lazy)
 
     def _spooled(self, task: Task, staged: str) -> list[Source]:
         """The parts of a merge. With several workers, they are first imported side by side."""
@@ -268,5 +268,6 @@ class Run:
                         advance(rows)
 
             with contextlib.closing(batches()) as stream:
-                source = parts[0]._replace(batches=stream, in_memory=all(part.in_memory for part in parts))
+                in_memory, stable = all(part.in_memory for part in parts), all(part.stable for part in parts)
+                source = parts[0]._replace(batches=stream, in_memory=in_memory, stable=stable)
                 return _native.write(source, path, compact=compact, **options)

@@ -5,8 +5,10 @@ import errno
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 
+from colonnade import _core
 from colonnade.errors import (
     ColonnadeError,
     CorruptFileError,
@@ -26,6 +28,25 @@ def scratch_beside(path: str) -> Iterator[str]:
         raise storage_error(error.errno or errno.EIO, path) from None
     with folder as name:
         yield name
+
+
+@contextlib.contextmanager
+def written_back(path: str) -> Iterator[None]:
+    """Has the disk work on a file while another library writes it, which leaves less for `publish` to wait for."""
+    done = threading.Event()
+
+    def nudge() -> None:
+        started = 0
+        while not done.wait(0.002):
+            started = _core.start_writeback(os.fsencode(path), started)
+
+    thread = threading.Thread(target=nudge, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def publish(staged: str, path: str, overwrite: bool) -> None:

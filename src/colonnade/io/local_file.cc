@@ -179,6 +179,20 @@ std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite) {
   return std::make_unique<NewFile>(path, std::move(target), overwrite);
 }
 
+uint64_t StartWriteback([[maybe_unused]] const std::string& path, uint64_t offset) {
+#ifdef __linux__
+  constexpr uint64_t kStep = uint64_t{2} << 20;  // the last of these may still be filling
+  std::error_code error;
+  const uint64_t end = std::filesystem::file_size(path, error) / kStep * kStep;
+  if (const int fd = error || end <= offset ? -1 : open(path.c_str(), O_RDONLY | O_CLOEXEC); fd >= 0) {
+    sync_file_range(fd, off_t(offset), off_t(end - offset), SYNC_FILE_RANGE_WRITE);
+    close(fd);
+    return end;
+  }
+#endif
+  return offset;
+}
+
 double SyncSeconds() { return std::chrono::duration<double>(Clock::duration(sync_ticks)).count(); }
 
 }  // namespace colonnade

@@ -80,7 +80,7 @@ void Writer::Write(std::span<const Array> columns, uint64_t rows, bool borrow) {
     while (pending_rows_ > options_.segment_rows || (pending_bytes_ > options_.segment_bytes && pending_rows_ > 1)) {
       EndSegment(FullSegmentRows(), false);
     }
-    if (!borrow) CopyPending();
+    if (!borrow || rows < kBatchesPerCopy) CopyPending();
   });
 }
 

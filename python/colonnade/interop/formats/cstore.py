@@ -1,4 +1,4 @@
-"""colstore's files. A table is written as one record, a column at a time, so that colstore can map each column whole."""
+"""colstore's files. A table is written as one record, so that colstore can map each column whole."""
 
 import json
 import struct
@@ -38,8 +38,7 @@ def write(table: _core.Table, path: str, batch_size: int | str) -> None:
     with open(path, "xb") as file:
         file.write(_header(table.names(), dtypes, table.num_rows))
         for column, dtype in zip(columns, dtypes, strict=True):
-            for values in _values(column, dtype, batch_size):
-                file.write(values.view("u1").data)
+            file.writelines(values.view("u1").data for values in _values(column, dtype, batch_size))
         file.write(bytes(-file.tell() % 8))
 
 
