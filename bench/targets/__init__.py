@@ -20,6 +20,7 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "A4": access.wide,
     "A5": small.thousand_rows,
     "C1": convert.formats,
+    "C2": convert.csv,
     "M1": memory.stream,
     "M2": memory.read,
     "survey": survey.every_peer,

@@ -9,6 +9,8 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import colonnade as cn
 from bench.backends import BACKENDS, Backend
@@ -30,6 +32,37 @@ def formats(bench: Harness) -> Iterator[Measurement]:
             if all("colstore" in row for row in rows.values()):
                 goals.append(Goal("colstore", ["colstore"], 1))
             yield Measurement(work, "seconds", rows, goals)
+
+
+def csv(bench: Harness) -> Iterator[Measurement]:
+    """All columns of up to 500,000 rows, as DuckDB writes them to CSV."""
+    duckdb = importlib.import_module("duckdb").connect()
+    text, ours, theirs = (bench.scratch / name for name in ("table.csv", "table.cln", "table.parquet"))
+    copy = f"COPY (FROM read_csv('{text}', sample_size = -1)) TO '{theirs}' (COMPRESSION zstd)"
+    rows = {}
+    for data in bench.whole:
+        source = data.table.slice(0, 500_000)
+        duckdb.from_arrow(source).write_csv(str(text))
+        numbers = source.select([field.name for field in source.schema if field.type in (pa.int64(), pa.float64())])
+        rows[data.name] = bench.race(
+            {
+                OURS: partial(
+                    _timed_csv, numbers, partial(cn.convert, text, ours), ours, lambda path: cn.open(path).arrow()
+                ),
+                "duckdb": partial(_timed_csv, numbers, partial(duckdb.execute, copy), theirs, pq.read_table),
+            }
+        )
+    yield Measurement("Convert CSV, types from the whole file", "seconds", rows, [Goal("DuckDB", ["duckdb"], 2)])
+
+
+def _timed_csv(numbers: pa.Table, convert: Callable[[], object], output: Path, read: Callable[[Path], Any]) -> float:
+    start = perf_counter()
+    convert()
+    seconds = perf_counter() - start
+    if not read(output).select(numbers.column_names).cast(numbers.schema).equals(numbers):
+        raise AssertionError("the numbers did not survive the conversion")
+    output.unlink()
+    return seconds
 
 
 def _races(bench: Harness, extension: str, backend: Backend, data: Dataset) -> tuple[Row, Row]:

@@ -209,7 +209,7 @@ def test_a_cast_never_changes_a_value(values, dtype):
         (["r1.parquet"], {"dtypes": {"s": "m8[s]"}}, TypeError, "cannot be cast"),
         (["r1.parquet"], {"batch_size": True}, TypeError, "batch size"),
         (["r1.parquet"], {"batch_size": 0}, ValueError, "at least one row"),
-        (["r1.parquet"], {"on_mismatch": "pad"}, ValueError, "'strict' or 'drop'"),
+        (["r1.parquet"], {"on_mismatch": "pad"}, ValueError, "'strict', 'drop' or 'union'"),
         (["r1.parquet"], {"max_workers": 0}, ValueError, "max_workers"),
     ],
 )

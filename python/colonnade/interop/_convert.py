@@ -47,7 +47,7 @@ def convert(
     rename: Rename | None = None,
     output_dir: Path | None = None,
     overwrite: bool = False,
-    on_mismatch: Literal["strict", "drop"] = "strict",
+    on_mismatch: Literal["strict", "drop", "union"] = "strict",
     max_workers: int | Literal["auto"] | None = None,
     show_progress: bool = False,
     read_options: Mapping[str, Any] | None = None,
@@ -130,8 +130,8 @@ class Run:
         _shaping.check(self.columns, self.dtypes)
         if self.batch_size is not None:
             _batches.check_size(self.batch_size)
-        if self.on_mismatch not in ("strict", "drop"):
-            raise InvalidArgumentError(f"on_mismatch must be 'strict' or 'drop', not {self.on_mismatch!r}")
+        if self.on_mismatch not in ("strict", "drop", "union"):
+            raise InvalidArgumentError(f"on_mismatch must be 'strict', 'drop' or 'union', not {self.on_mismatch!r}")
         workers = {None: 1, "auto": _AUTO_WORKERS}.get(self.max_workers, self.max_workers)  # type: ignore[arg-type]
         if type(workers) is not int or workers < 1:
             raise InvalidArgumentError(f"max_workers must be a positive number or 'auto', not {self.max_workers!r}")
@@ -158,7 +158,7 @@ class Run:
             if self.columns is None and (len(read) > 1 or job.output.format is not NATIVE):
                 parts = with_index_columns(read)
             paths = [file.path for file in job.inputs]
-            parts = merged(list(zip(paths, parts, strict=True)), self.on_mismatch == "drop")
+            parts = merged(list(zip(paths, parts, strict=True)), self.on_mismatch)
             selection = None
             if [file.format for file in job.inputs] == [NATIVE] and not self.dtypes and parts[0] is read[0]:
                 selection = Selection(open(job.inputs[0].path)[[field.name for field in parts[0].fields]])

@@ -1,14 +1,15 @@
-"""One schema for several inputs. Types that differ only in layout agree; no value is ever promoted."""
+"""One schema for several inputs. Types that differ only in layout agree; only a union widens any."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from colonnade import _metadata
-from colonnade._core import Field
+from colonnade._core import Array, Field
 from colonnade._input.source import Source
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop._schema import changed
-from colonnade.interop._shaping import picked
+from colonnade.interop._widening import nulls, widened, widest
 
 _FAMILIES = {
     "large_string": "string",
@@ -19,49 +20,65 @@ _FAMILIES = {
 }
 
 
-def merged(inputs: list[tuple[str, Source]], drop: bool) -> list[Source]:
+def merged(inputs: list[tuple[str, Source]], on_mismatch: str) -> list[Source]:
     """The named sources, all with the same fields, in the order of the first. It also gives the table's metadata."""
     if len(inputs) == 1:
         return [inputs[0][1]]
     schemas = [(path, {field.name: field for field in source.fields}) for path, source in inputs]
     fields, dropped = [], []
     for name in dict.fromkeys(name for _, schema in schemas for name in schema):
-        column = _column(name, schemas)
+        column = _column(name, schemas, on_mismatch == "union")
         if isinstance(column, Field):
             fields.append(column)
-        elif drop:
+        elif on_mismatch == "drop":
             dropped.append(column)
         else:
-            raise InvalidArgumentError(f"{column}; use columns= or dtypes=, or pass on_mismatch='drop'")
+            union = " or on_mismatch='union'" if isinstance(_column(name, schemas, True), Field) else ""
+            raise InvalidArgumentError(f"{column}; use columns= or dtypes=, or pass on_mismatch='drop'{union}")
     if dropped and not fields:
         raise InvalidArgumentError(f"the inputs have no column in common: {dropped[0]}")
     for reason in dropped:
         warnings.warn(f"{reason}, so it is dropped", RuntimeWarning, stacklevel=2)
-    parts = []
-    for (_, source), (_, schema) in zip(inputs, schemas, strict=True):
-        places = {name: place for place, name in enumerate(schema)}
-        parts.append(picked(source, [places[field.name] for field in fields])._replace(fields=fields))
-    return parts
+    return [_conformed(path, source, fields) for path, source in inputs]
 
 
-def _column(name: str, schemas: list[tuple[str, dict[str, Field]]]) -> Field | str:
+def _conformed(path: str, source: Source, fields: list[Field]) -> Source:
+    places = {field.name: place for place, field in enumerate(source.fields)}
+
+    def batches() -> Iterator[tuple[list[Array], int]]:
+        for arrays, rows in source.batches:
+            try:
+                columns = [
+                    widened(f.name, arrays[places[f.name]], f) if f.name in places else nulls(rows) for f in fields
+                ]
+            except InvalidArgumentError as error:
+                raise InvalidArgumentError(f"{path}: {error}") from None
+            yield columns, rows
+
+    return source._replace(fields=fields, batches=batches())
+
+
+def _column(name: str, schemas: list[tuple[str, dict[str, Field]]], widen: bool) -> Field | str:
     """The column's common field, or why it has none."""
     origin, common = next((path, schema[name]) for path, schema in schemas if name in schema)
     for path, schema in schemas:
-        if (field := schema.get(name)) is None:
+        if (field := schema.get(name, Field(name, "null") if widen else None)) is None:
             return f"column {name!r} is in {origin} but not in {path}"
-        if (united := _united(common, field)) is None:
+        if (united := _united(common, field, widen)) is None:
             return f"column {name!r} is {_described(common)} in {origin} but {_described(field)} in {path}"
         origin, common = path if common.kind == "null" else origin, united
     return common
 
 
-def _united(a: Field, b: Field) -> Field | None:
+def _united(a: Field, b: Field, widen: bool) -> Field | None:
     if "null" in (a.kind, b.kind):  # a column without values has no type to disagree with
         return changed(b if a.kind == "null" else a, name=a.name, nullable=True)
+    if widen and a.kind == b.kind == "struct" and _identity(a) != _identity(b) and not _meaning(a) + _meaning(b):
+        a, b = _with_all_members(a, b)
     if _identity(a) != _identity(b):
-        return None
-    children = [_united(*pair) for pair in zip(a.children, b.children, strict=True)]
+        wider = widest(a, b) if widen and not _meaning(a) + _meaning(b) else None
+        return wider and changed(wider, nullable=a.nullable or b.nullable, metadata=_without_notes(a))
+    children = [_united(*pair, widen) for pair in zip(a.children, b.children, strict=True)]
     if any(child is None for child in children):
         return None
     changes: dict[str, Any] = {"children": children, "nullable": a.nullable or b.nullable}
@@ -76,6 +93,23 @@ def _united(a: Field, b: Field) -> Field | None:
         elif ours != theirs:
             notes.pop(key, None)
     return changed(a, metadata=list(notes.items()), **changes)
+
+
+def _with_all_members(a: Field, b: Field) -> tuple[Field, Field]:
+    """Both structs with the members of either, in one order. A member that one lacks is null there."""
+    names = dict.fromkeys(member.name for member in (*a.children, *b.children))
+
+    def completed(struct: Field) -> Field:
+        members = {member.name: member for member in struct.children}
+        if len(members) < len(struct.children):  # members of one name cannot be matched
+            return struct
+        return changed(struct, children=[members.get(name) or Field(name, "null") for name in names])
+
+    return completed(a), completed(b)
+
+
+def _without_notes(field: Field) -> list[tuple[bytes, bytes]]:
+    return [(key, value) for key, value in field.metadata if key not in (_metadata.NUMPY, _metadata.PANDAS)]
 
 
 def family(field: Field) -> str:
