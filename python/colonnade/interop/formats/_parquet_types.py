@@ -34,9 +34,9 @@ class Original(NamedTuple):
 
 
 def _widened(field: Field) -> Field:
-    """Until repeated categories are united, they may outnumber a narrow code."""
+    """Until repeated categories are united, they may outnumber a narrow code, and they are in no order."""
     children = [_widened(child) for child in field.children]
-    return changed(field, children=children, index="int32") if children else field
+    return changed(field, children=children, index="int32", ordered=False) if children else field
 
 
 def stand_in(field: Field, column: str) -> Field:
