@@ -16,11 +16,24 @@ from colonnade.interop._options import Typed
 _FLAGS = {
     "overwrite=True": "--overwrite",
     "on_mismatch='drop'": "--on-mismatch drop",
+    "on_mismatch='union'": "--on-mismatch union",
     "columns=": "--columns",
     "dtypes=": "--dtype",
     "format=": "--format",
     "rename=": "--rename",
     "output_dir=": "--output-dir",
+}
+# The format options that have a flag of their own, with the name of its value. A switch has none.
+_TEXT_OPTIONS = {
+    "delimiter": ("CHAR", r"between fields; \t is a tab"),
+    "decimal": ("CHAR", "the decimal mark: a point or a comma"),
+    "dayfirst": (None, "whether the day comes before the month"),
+    "header": (None, "whether the first row holds the names"),
+    "skip_rows": ("N", "lines to skip above the header"),
+    "skip_empty_rows": (None, "whether to leave out empty rows, or keep them as nulls"),
+    "null_values": ("a,b", "the words that mean null"),
+    "encoding": ("CODEC", "of the inputs (default: utf-8)"),
+    "formulas": ("error|escape|keep", "for exported text that a spreadsheet would run"),
 }
 
 
@@ -30,13 +43,13 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", help="one file to merge into, or a template with {index}, {stem}, {name} or {parent}")
     add("--format", help="the format that an extension does not give, such as parquet")
     add("--columns", type=_names, metavar="a,b", help="only these columns, in this order")
-    add("--dtype", type=_pair, action="append", default=[], metavar="NAME=DTYPE", help="cast a column; repeats")
+    add("--dtype", "--dtypes", type=_pair, action="append", default=[], metavar="NAME=DTYPE", help="a cast; repeats")
     add("--rename", type=_pair, action="append", metavar="STEM=NEWSTEM", help="name an input's output; repeats")
     add("--output-dir", metavar="FOLDER", help="where to put the outputs")
     add("--batch-size", type=_count, metavar="SIZE", help='rows, or bytes such as "256 MiB" (default: 32 MiB)')
     add("--no-compact", action="store_true", help="do not join an uncompressed column into one piece")
     add("--overwrite", action="store_true", help="replace existing outputs")
-    add("--on-mismatch", choices=("strict", "drop"), default="strict", help="for columns that differ in a merge")
+    add("--on-mismatch", choices=("strict", "drop", "union"), default="strict", help="for columns that differ")
     add("--max-workers", type=_workers, metavar="N|auto", help="how many files to convert at once")
     add("--compression", help="for .cln, auto or none; for another format, one of its codecs")
     for flags, end in (
@@ -46,7 +59,19 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     ):
         add(*flags, type=_option, action="append", default=[], metavar="NAME=VALUE", help=f"a format option for {end}")
     add("--dry-run", action="store_true", help="check and print the plan, and write nothing")
+    add = command.add_argument_group("CSV options").add_argument
+    for name, (value, meaning) in _TEXT_OPTIONS.items():
+        if value:
+            add(_flag(name), type=Typed, metavar=value, help=meaning)
+        else:
+            add(_flag(name), action=argparse.BooleanOptionalAction, help=meaning)
     command.set_defaults(run=_run)
+
+
+def _flag(name: str, value: str | None = None) -> str:
+    """An option as it is typed, given its value as Python spells it."""
+    flag = name.replace("_", "-")
+    return f"--no-{flag}" if value == "False" else f"--{flag}" if value in (None, "True") else f"--{flag} {value}"
 
 
 def _names(text: str) -> list[str]:
@@ -94,6 +119,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _with_flags(message: str) -> str:
+    option = rf"""(?<![\w/.'"])({"|".join(_TEXT_OPTIONS)})=(True|False|\d+|'[^']*'|"[^"]*")?(?![\w\[])"""
+    message = re.sub(option, lambda match: _flag(match[1], match[2]), message)
     return re.sub(rf"(?<![\w/.])({'|'.join(_FLAGS)})(?![\w'\"{{])", lambda match: _FLAGS[match[0]], message)
 
 
@@ -113,7 +140,8 @@ def _convert(given: argparse.Namespace) -> None:
     writing = dict(given.write_option)
     if given.compression is not None:
         writing["compression"] = Typed(given.compression)
-    run.route(jobs, dict(given.option), dict(given.read_option), writing)
+    flagged = {name: value for name in _TEXT_OPTIONS if (value := getattr(given, name)) is not None}
+    run.route(jobs, dict(given.option) | flagged, dict(given.read_option), writing)
     tasks = run.prepare(jobs)
     if given.dry_run:
         for task in tasks:

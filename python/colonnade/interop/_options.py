@@ -18,6 +18,9 @@ class Typed(str):
 
     def parsed(self, parameter: inspect.Parameter | None) -> Any:
         annotation = "" if parameter is None else str(parameter.annotation)
+        is_list = any(kind in annotation for kind in ("list[", "Sequence[", "Collection[", "Iterable["))
+        if is_list and "[str]" in annotation and not self.startswith("["):
+            return self.split(",")  # as typed: JSON would respell -9.90, NaN and null
         words = {"true": True, "false": False, "none": None}
         if self.lower() in words:
             value = words[self.lower()]
@@ -28,7 +31,6 @@ class Typed(str):
         try:
             return json.loads(self)
         except ValueError:
-            is_list = any(kind in annotation for kind in ("list[", "Sequence[", "Collection[", "Iterable["))
             return self.split(",") if is_list else str(self)
 
 
