@@ -113,7 +113,7 @@ FORMATS: list[Format] = [
     Module("cemir", ".cemir", opens=True),
     Module("cstore", ".cstore", opens=True),
     Module("csv", *_packed(".csv", ".tsv")),
-    Module("feather", ".feather", ".arrow", ".arrows", ".ipc", alias="ipc"),
+    Module("feather", ".feather", ".arrow", ".arrow_file", ".arrows", ".ipc", alias="ipc"),
     Module("hdf5", ".h5", ".hdf5", ".hdf", alias="h5"),
     Module("json", ".json", ".jsonl", ".ndjson"),
     Module("npz", ".npz"),
