@@ -103,7 +103,7 @@ Condition RandomTest(const Array& array, size_t column, Random& random) {
   };
   const uint64_t row = random.Below(array.length);
   if (!array.IsValid(row)) return {Filter::IsNull(column), [&array](uint64_t r) { return !array.IsValid(r); }};
-  const auto unless_null = [&](auto test) {
+  const auto unless_null = [&](const auto& test) {
     return
         [&array, value, test](uint64_t r) { return array.IsValid(r) ? std::optional(test(value(r))) : std::nullopt; };
   };

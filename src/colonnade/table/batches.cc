@@ -26,7 +26,8 @@ std::optional<Array> Batches::Next() {
     rest_ = table_.Slice(next_row_, count).ReadRows();
     next_row_ += count;
   }
-  Array batch = *std::exchange(rest_, {});
+  Array batch = std::move(*rest_);
+  rest_.reset();
   const auto fits = [&](uint64_t rows) { return Fits(batch, 0, rows); };
   if (batch.length < 2 || fits(batch.length)) return batch;
   const uint64_t count =

@@ -146,7 +146,8 @@ class NodeReader {
     const Node& node = *parts_[task.part].node;
     const Dictionary* dictionary = dictionaries_[task.part].get();
     if (IsWhole(task)) return node.DecodeInto(task.page, dictionary, out_, task.row, task.item);
-    if (task.picked) return CopyOwnBuffers(*std::exchange(task.picked, {}), out_, task.row, task.item);
+    if (const std::optional<Array> picked = std::exchange(task.picked, {}))
+      return CopyOwnBuffers(*picked, out_, task.row, task.item);
     WithPicks(task, [&](Picks picks) { node.PickInto(task.page, dictionary, picks, out_, task.row); });
   }
 

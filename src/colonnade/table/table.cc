@@ -111,8 +111,9 @@ Table Table::Mask(Bytes keep) const {
 
 Table Table::Where(const Filter& filter) const {
   CheckColumns(filter, snapshot_->schema().size());
-  if (!selection_->filter || selection_->passed.Peek()) return WithRows(selection(), filter);
-  return WithRows(selection_->candidates, Filter::All({*selection_->filter, filter}));
+  const std::optional<Filter>& earlier = selection_->filter;
+  if (!earlier || selection_->passed.Peek()) return WithRows(selection(), filter);
+  return WithRows(selection_->candidates, Filter::All({*earlier, filter}));
 }
 
 Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {

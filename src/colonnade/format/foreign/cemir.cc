@@ -135,8 +135,12 @@ void WriteCemir(Sink& sink, std::span<const Array> columns) {
   std::vector<Buffer> blocks(columns.size());
   ParallelFor(columns.size(), 256 * rows, [&](size_t i) {
     const Buffer room = Buffer::Allocate(ZSTD_compressBound(kWidth * rows));
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kLevel);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);  // CemirCol writes none, but checks one
     const size_t size =
-        ZSTD_compress(room.mutable_data(), room.size(), columns[i].values.data(), kWidth * rows, kLevel);
+        ZSTD_compress2(context.get(), room.mutable_data(), room.size(), columns[i].values.data(), kWidth * rows);
     if (ZSTD_isError(size)) throw std::bad_alloc();
     blocks[i] = room.Slice(0, size);
   });

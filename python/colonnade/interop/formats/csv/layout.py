@@ -108,7 +108,9 @@ def _head(file: TextFile, count: int) -> tuple[list[str], int]:
             if whole > count or (whole > count - _ROWS + 20 and len(data) > 1 << 20):
                 break
     text = file.decode(data, 0, final=not more)
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)" + ("" if more else r"|[^\r\n]+"), text.removeprefix("\ufeff"))
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix("\ufeff"))
+    if more and lines and lines[-1][-1] not in "\r\n":
+        lines.pop()
     if lines and "\0" in lines[0]:
         raise InvalidArgumentError("line 1: the text holds NUL bytes; name its encoding, as in encoding='utf-16-le'")
     return lines[:count], 3 * text.startswith("\ufeff")
