@@ -1,3 +1,7 @@
+#include <pthread.h>
+
+#include <atomic>
+
 #include "bindings.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/io/local_file.h"
@@ -19,6 +23,15 @@ void Raise(const Error& error) {
     raised = errors.attr(kClasses[size_t(error.fault())])(message);
   }
   PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+// Python runs signal handlers only in its main thread, and no other thread should wait for the GIL to find that out.
+std::atomic<unsigned long> main_thread;
+
+void CheckSignals() {
+  if (PyThread_get_thread_ident() != main_thread || !Py_IsInitialized()) return;
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 }  // namespace
@@ -43,6 +56,10 @@ NB_MODULE(_core, module) {
       Raise(error);
     }
   });
+
+  main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+  SetInterruptCheck(CheckSignals);
 
   module.attr("__version__") = COLONNADE_VERSION;
   BindBytes(module);

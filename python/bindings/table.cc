@@ -5,6 +5,7 @@
 #include "colonnade/io/local_file.h"
 #include "colonnade/table/batches.h"
 #include "colonnade/table/inspect.h"
+#include "colonnade/table/writer.h"
 
 namespace colonnade::python {
 namespace {
@@ -70,11 +71,21 @@ Table MaskRows(const Table& table, nb::handle keep) {
   return Unlocked([&] { return table.Mask(mask.bytes()); });
 }
 
-nb::capsule ArrowStream(const Table& table, bool column, bool whole) {
-  auto next = [batches = Batches(table, whole ? UINT64_MAX : Batches::kUsualBytes),
-               column]() mutable -> std::optional<Array> {
-    std::optional<Array> batch = batches.Next();
-    return batch && column ? batch->children[0] : batch;
+// Only the text of an error crosses Arrow's interface, so the error itself waits here.
+struct StreamFailure {
+  std::shared_ptr<std::exception_ptr> thrown = std::make_shared<std::exception_ptr>();
+};
+
+nb::capsule ArrowStream(const Table& table, bool column, bool whole, const std::optional<StreamFailure>& failure) {
+  auto next = [batches = Batches(table, whole ? UINT64_MAX : Batches::kUsualBytes), column,
+               failure]() mutable -> std::optional<Array> {
+    try {
+      std::optional<Array> batch = batches.Next();
+      return batch && column ? batch->children[0] : batch;
+    } catch (...) {
+      if (failure) *failure->thrown = std::current_exception();
+      throw;
+    }
   };
   return MakeCapsule<ArrowArrayStream>(
       [&](ArrowArrayStream* out) { ExportStream(ArrowField(table, column), next, out); });
@@ -83,7 +94,18 @@ nb::capsule ArrowStream(const Table& table, bool column, bool whole) {
 }  // namespace
 
 void BindTable(nb::module_& module) {
+  nb::class_<StreamFailure>(module, "StreamFailure").def(nb::init<>()).def("reraise", [](const StreamFailure& self) {
+    if (*self.thrown) std::rethrow_exception(*self.thrown);
+  });
   nb::class_<Table>(module, "Table")
+      .def_static(
+          "of_files", [](const std::vector<Table>& files) { return Table::OfFiles(files); }, "files"_a, WithoutGil())
+      .def(
+          "compression",
+          [](const Table& self, size_t index) {
+            return CompressionOf(self, index) == Compression::kNone ? "none" : "auto";
+          },
+          "index"_a)
       .def_static("open", Open, "path"_a, "verify"_a = true, "commit"_a = nb::none())
       .def_prop_ro("commit", CommitOf)
       .def_prop_ro("num_rows", [](const Table& self) { return Unlocked([&] { return self.rows(); }); })
@@ -116,7 +138,7 @@ void BindTable(nb::module_& module) {
             return MakeCapsule<ArrowSchema>([&](ArrowSchema* out) { ExportField(*ArrowField(self, column), out); });
           },
           "column"_a = false)
-      .def("arrow_stream", ArrowStream, "column"_a = false, "whole"_a = false);
+      .def("arrow_stream", ArrowStream, "column"_a = false, "whole"_a = false, "failure"_a = nb::none());
 }
 
 }  // namespace colonnade::python

@@ -15,13 +15,19 @@ Compression CompressionNamed(std::string_view name) {
 
 struct PyWriter {
   PyWriter(const nb::bytes& path, const std::vector<PyField>& types, const PyMetadata& metadata,
-           const std::vector<std::string>& compression, bool overwrite, bool one_piece) {
+           const std::vector<std::string>& compression, bool overwrite, bool one_piece, bool holds_lock) {
     std::vector<FieldPtr> fields;
     fields.reserve(types.size());
     for (const PyField& type : types) fields.push_back(type.field);
     WriterOptions options{.one_piece = one_piece};
     for (const std::string& name : compression) options.compression.push_back(CompressionNamed(name));
-    writer.emplace(CreateFile(ToString(path), overwrite), std::move(fields), FromPython(metadata), std::move(options));
+    writer.emplace(CreateFile(ToString(path), overwrite, holds_lock), std::move(fields), FromPython(metadata),
+                   std::move(options));
+  }
+
+  explicit PyWriter(const nb::bytes& path) {
+    const std::string name = ToString(path);
+    Unlocked([&] { writer.emplace(ReopenFile(name), WriterOptions()); });
   }
 
   Writer& Open() {
@@ -44,8 +50,16 @@ void BindWriter(nb::module_& module) {
       "path"_a, "columns"_a, "overwrite"_a);
   nb::class_<PyWriter>(module, "Writer")
       .def(nb::init<const nb::bytes&, const std::vector<PyField>&, const PyMetadata&, const std::vector<std::string>&,
-                    bool, bool>(),
-           "path"_a, "fields"_a, "metadata"_a, "compression"_a, "overwrite"_a, "one_piece"_a)
+                    bool, bool, bool>(),
+           "path"_a, "fields"_a, "metadata"_a, "compression"_a, "overwrite"_a, "one_piece"_a, "holds_lock"_a = false)
+      .def(nb::init<const nb::bytes&>(), "path"_a)
+      .def("committed", [](PyWriter& self) { return self.Open().Committed(); })
+      .def(
+          "set_compression",
+          [](PyWriter& self, size_t index, std::string_view name) {
+            self.Open().SetCompression(index, CompressionNamed(name));
+          },
+          "index"_a, "compression"_a)
       .def(
           "write",
           [](PyWriter& self, const std::vector<Array>& columns, uint64_t rows, bool borrow) {

@@ -5,6 +5,7 @@ Importing this package imports no other library. NumPy, pandas and pyarrow are l
 
 from typing import TYPE_CHECKING
 
+from colonnade._archive import append, compact, update
 from colonnade._column import Column
 from colonnade._core import __version__
 from colonnade._filter.tree import Filter, col
@@ -26,6 +27,7 @@ from colonnade.errors import (
     RowIndexError,
     StorageError,
     UnsupportedTypeError,
+    WriterBusyError,
 )
 
 if TYPE_CHECKING:
@@ -75,8 +77,11 @@ __all__ = [
     "TableInfo",
     "UnsupportedTypeError",
     "Writer",
+    "WriterBusyError",
     "__version__",
+    "append",
     "col",
+    "compact",
     "convert",
     "create",
     "from_csv",
@@ -94,5 +99,6 @@ __all__ = [
     "set_threads",
     "store",
     "to_root",
+    "update",
     "verify",
 ]

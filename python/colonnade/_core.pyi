@@ -4,7 +4,7 @@ Failures are raised as the classes of `colonnade.errors`. Calls that touch value
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, final
+from typing import Any, Literal, TypeAlias, TypedDict, final, overload
 
 from typing_extensions import Buffer
 
@@ -143,8 +143,12 @@ class ArrowStream:
 
 @final
 class Writer:
-    """Creates a file, which appears at its path with the first commit. Not thread-safe."""
+    """Creates a file, which appears at its path with the first commit, or adds to one. Not thread-safe."""
 
+    @overload
+    def __init__(self, path: bytes) -> None:
+        """Locks an existing file. Each column keeps the compression that it ends with."""
+    @overload
     def __init__(
         self,
         path: bytes,
@@ -153,7 +157,10 @@ class Writer:
         compression: Sequence[Compression],  # one per field
         overwrite: bool,
         one_piece: bool,  # leave each uncompressed column of a commit in one piece
+        holds_lock: bool = False,  # the caller has the writer of the file to be replaced
     ) -> None: ...
+    def committed(self) -> Table: ...
+    def set_compression(self, index: int, compression: Compression) -> None: ...
     def write(self, columns: Sequence[Array], rows: int, borrow: bool) -> None:
         """Adds rows. `columns` are in the order of the fields, and must have their types, except that all
         kinds of text fit one another, as do binaries, lists and index widths, and a null column fits any.
@@ -188,6 +195,13 @@ class Filter:
     def any_of(parts: Sequence[Filter]) -> Filter: ...
     def negated(self) -> Filter: ...
 
+@final
+class StreamFailure:
+    """Catches the error that ends an Arrow stream, of which the stream itself passes on only the text."""
+
+    def reraise(self) -> None:
+        """Does nothing if there was none."""
+
 class ColumnInfo(TypedDict):
     field: Field
     nulls: int
@@ -204,6 +218,11 @@ class Table:
     @staticmethod
     def open(path: bytes, verify: bool = True, commit: bytes | None = None) -> Table:
         """Opens the newest commit, or the one that `Table.commit` named."""
+    @staticmethod
+    def of_files(files: Sequence[Table]) -> Table:
+        """All of the rows of several opened files, end to end."""
+    def compression(self, index: int) -> Compression:
+        """How the column's last rows are stored."""
     @property
     def commit(self) -> bytes: ...
     @property
@@ -244,7 +263,7 @@ class Table:
     def describe(self) -> list[ColumnInfo]: ...
     def verify(self) -> None: ...
     def arrow_schema(self, column: bool = False) -> object: ...
-    def arrow_stream(self, column: bool = False, whole: bool = False) -> object:
+    def arrow_stream(self, column: bool = False, whole: bool = False, failure: StreamFailure | None = None) -> object:
         """A PyCapsule of record batches or, with `column`, of the arrays of the only column.
 
         A batch has about 32 MiB or, with `whole`, all the rows that Arrow's offsets allow."""

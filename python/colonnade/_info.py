@@ -6,7 +6,8 @@ import os
 from typing import Any, NamedTuple
 
 from colonnade import _core, _metadata, _text
-from colonnade._paths import Path, absolute
+from colonnade._paths import Paths
+from colonnade._snapshot import snapshot_of
 
 _VALUE_WIDTH = 29  # a nanosecond timestamp
 
@@ -73,12 +74,14 @@ def _cells(column: ColumnInfo) -> list[str]:
     ]
 
 
-def info(path: Path) -> TableInfo:
+def info(path: Paths) -> TableInfo:
     """Each column's type, nulls, least and greatest value, size and encodings."""
-    table = _core.Table.open(absolute(path))
+    snapshot = snapshot_of(path, True)
+    table, size = snapshot.core, sum(core.file_bytes for _, core in snapshot.files)
     columns = {column.name: column for column in map(_column_info, table.describe())}
     metadata = _metadata.visible(table.metadata)
-    return TableInfo(os.fsdecode(path), table.num_rows, table.num_segments, table.file_bytes, metadata, columns)
+    shown = snapshot.path if isinstance(path, list | tuple) else path
+    return TableInfo(os.fsdecode(shown), table.num_rows, table.num_segments, size, metadata, columns)
 
 
 def _column_info(described: _core.ColumnInfo) -> ColumnInfo:

@@ -11,8 +11,8 @@ from colonnade import _batches, _core, _metadata, _rows, _text
 from colonnade._column import Column
 from colonnade._exports import Exports
 from colonnade._output.arrow import to_arrow
-from colonnade._paths import Path, absolute
-from colonnade._snapshot import Snapshot
+from colonnade._paths import Paths, files_of
+from colonnade._snapshot import Snapshot, snapshot_of
 from colonnade.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -22,15 +22,18 @@ if TYPE_CHECKING:
     from colonnade._rows import Rows
 
 
-def open(path: Path, *, verify: bool = True) -> Table:
-    """Opens a file's newest commit, and decodes nothing. `verify=False` skips the checksums of the data."""
-    snapshot = Snapshot(absolute(path), bool(verify))
+def open(path: Paths, *, verify: bool = True) -> Table:
+    """Opens the newest commit of a file, or of each file in a list, a glob or a folder. Nothing is decoded.
+
+    `verify=False` skips the checksums of the data."""
+    snapshot = snapshot_of(path, bool(verify))
     return Table(snapshot, snapshot.core)
 
 
-def verify(path: Path) -> None:
-    """Reads a whole file, and raises `CorruptFileError` naming the columns and rows that are damaged."""
-    _core.Table.open(absolute(path)).verify()
+def verify(path: Paths) -> None:
+    """Reads whole files, and raises `CorruptFileError` naming the columns and rows that are damaged."""
+    for file in files_of(path):
+        _core.Table.open(file).verify()
 
 
 @final

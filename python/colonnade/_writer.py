@@ -58,7 +58,7 @@ def check_compression(compression: Compression | Mapping[str, Compression]) -> N
 
 @final
 class Writer:
-    """What `create` gives. The file appears with the first commit. Not to be shared between threads.
+    """What `create` and `update` give. A new file appears with the first commit. Not to be shared between threads.
 
     Leaving a `with` block commits; an exception inside it discards what was not committed.
     """
@@ -128,6 +128,11 @@ class Writer:
             self.close()
         else:
             self.discard()
+
+    def _adopt(self, core: _core.Writer, like: _core.Table) -> None:
+        """Takes over a writer whose schema is already set, to that of `like`."""
+        self._core, self._rows = core, like.num_rows
+        self._schema = {field.name: field for field in map(like.field, range(like.num_columns))}
 
     def _check_open(self) -> None:
         if self._state == "closed":

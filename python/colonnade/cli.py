@@ -10,6 +10,8 @@ from collections.abc import Sequence
 
 import colonnade as cn
 from colonnade import _preview, _text
+from colonnade._paths import files_of
+from colonnade._writer import COMPRESSIONS
 from colonnade.interop import _command
 
 
@@ -48,6 +50,13 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--columns", metavar="a,b", help="only these columns, in this order")
     command.add_argument("--where", metavar="EXPR", help="only rows that match, such as \"fare > 3 and stop == 'X'\"")
     command.set_defaults(run=_head)
+
+    command = commands.add_parser("compact", help="rewrite many small appends as a few large segments")
+    command.add_argument("file", metavar="FILE")
+    command.add_argument("-o", "--output", metavar="OUTPUT", help="write here, and leave FILE as it is")
+    command.add_argument("--compression", choices=COMPRESSIONS, help="default: each column keeps its own")
+    command.add_argument("--overwrite", action="store_true", help="replace an existing OUTPUT")
+    command.set_defaults(run=_compact)
 
     command = commands.add_parser("verify", help="check every checksum and decode every value")
     command.add_argument("files", nargs="+", metavar="FILE")
@@ -94,6 +103,14 @@ def _head(arguments: argparse.Namespace) -> int:
         parts = [wanted] if wanted in names else wanted.split(",")
         table = table[[part if part in names else part.strip() for part in parts]]
     print(_preview.listing(table.head(arguments.n)._core))
+    return 0
+
+
+def _compact(arguments: argparse.Namespace) -> int:
+    before = sum(map(os.path.getsize, files_of(arguments.file)))
+    cn.compact(arguments.file, out=arguments.output, compression=arguments.compression, overwrite=arguments.overwrite)
+    after = os.path.getsize(output := arguments.output or arguments.file)
+    print(_text.escape(f"{arguments.file} ({_text.size(before)}) -> {output} ({_text.size(after)})"))
     return 0
 
 

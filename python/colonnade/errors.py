@@ -60,7 +60,12 @@ class PathIsFolderError(StorageError, builtins.IsADirectoryError):
     """A folder stands where a file is needed."""
 
 
+class WriterBusyError(StorageError, builtins.BlockingIOError):
+    """Another writer has the file."""
+
+
 _BY_ERRNO: dict[int, type[StorageError]] = {
+    errno.EWOULDBLOCK: WriterBusyError,
     errno.EEXIST: PathExistsError,
     errno.ENOENT: PathNotFoundError,
     errno.EACCES: PathPermissionError,

@@ -80,7 +80,7 @@ def test_foreign_files(path, content, function):
 def test_bad_paths(path):
     for source, error in (
         (path, FileNotFoundError),
-        (path.parent, IsADirectoryError),
+        (path.parent, FileNotFoundError),
         ("a\0", ValueError),
         (3, TypeError),
     ):

@@ -8,7 +8,8 @@ from colonnade._optional import require
 
 class _Stream:
     def __init__(self, table: _core.Table, column: bool) -> None:
-        self._capsule = table.arrow_stream(column, whole=True)
+        self.failure = _core.StreamFailure()
+        self._capsule = table.arrow_stream(column, True, self.failure)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._capsule
@@ -21,5 +22,5 @@ def to_arrow(table: _core.Table, column: bool) -> Any:
     try:
         return pa.chunked_array(stream) if column else pa.RecordBatchReader.from_stream(stream).read_all()
     except (pa.ArrowException, OSError):
-        table.verify()  # only an error's text crosses Arrow's interface, so find the error itself
+        stream.failure.reraise()
         raise

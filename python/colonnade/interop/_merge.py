@@ -9,7 +9,6 @@ from colonnade._core import Array, Field
 from colonnade._input.source import Source
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop._schema import changed
-from colonnade.interop._widening import nulls, widened, widest
 
 _FAMILIES = {
     "large_string": "string",
@@ -43,6 +42,8 @@ def merged(inputs: list[tuple[str, Source]], on_mismatch: str) -> list[Source]:
 
 
 def _conformed(path: str, source: Source, fields: list[Field]) -> Source:
+    from colonnade.interop._widening import nulls, widened  # it needs NumPy
+
     places = {field.name: place for place, field in enumerate(source.fields)}
 
     def batches() -> Iterator[tuple[list[Array], int]]:
@@ -76,6 +77,8 @@ def _united(a: Field, b: Field, widen: bool) -> Field | None:
     if widen and a.kind == b.kind == "struct" and _identity(a) != _identity(b) and not _meaning(a) + _meaning(b):
         a, b = _with_all_members(a, b)
     if _identity(a) != _identity(b):
+        from colonnade.interop._widening import widest
+
         wider = widest(a, b) if widen and not _meaning(a) + _meaning(b) else None
         return wider and changed(wider, nullable=a.nullable or b.nullable, metadata=_without_notes(a))
     children = [_united(*pair, widen) for pair in zip(a.children, b.children, strict=True)]

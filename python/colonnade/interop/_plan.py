@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from colonnade._paths import Path, absolute
+from colonnade._paths import Path, absolute, is_glob, natural
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError, storage_error
 from colonnade.interop._builtin import NATIVE
 from colonnade.interop._format import FileFormat
@@ -68,7 +68,7 @@ def plan(
             if output_dir is not None:
                 output = os.path.join(text_of(output_dir), os.path.basename(output))
             jobs.append(_job([(path, tree)], output, named, forced))
-        result = Plan(jobs, not isinstance(source, list | tuple | Mapping) and not _is_glob(source))
+        result = Plan(jobs, not isinstance(source, list | tuple | Mapping) and not is_glob(source))
     _check_overlap(result.jobs)
     for job in result.jobs:
         check_output(job.output, overwrite)
@@ -111,8 +111,8 @@ def _expand(source: Sources) -> list[tuple[str, str | None]]:
                     if key not in (None, match[2]):
                         raise InvalidArgumentError(f"{path} is listed under another tree, {key!r}")
                     path, tree = match.groups()
-                if _is_glob(path):
-                    matches = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)), key=_natural)
+                if is_glob(path):
+                    matches = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)), key=natural)
                     if not matches:
                         raise storage_error(errno.ENOENT, path, "No file matches this pattern")
                     found += [(match, tree) for match in matches]
@@ -128,15 +128,6 @@ def _expand(source: Sources) -> list[tuple[str, str | None]]:
             warnings.warn(f"{path} is listed more than once, and is converted each time", RuntimeWarning, stacklevel=2)
         seen.add(identity)
     return found
-
-
-def _is_glob(source: object) -> bool:
-    """A file whose own name looks like a pattern is just that file."""
-    return isinstance(source, str) and any(c in source for c in "*?[") and not os.path.exists(source)
-
-
-def _natural(path: str) -> tuple[list[int | str], str]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", path))], path
 
 
 def _job(found: list[tuple[str, str | None]], output: str, named: FileFormat | None, forced: bool) -> Job:

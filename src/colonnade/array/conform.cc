@@ -62,6 +62,10 @@ Array Retype(Array array, const FieldPtr& field, size_t own_nulls) {
     Fail(Fault::kArgument, "it holds a null, but '", field->name, "' is declared not nullable");
   }
   if (array.shape() == Shape::kNull) return Nulls(field, array.length);
+  for (size_t row = 0; array.shape() == Shape::kBytes && array.item_count() > INT32_MAX && row < array.length; ++row) {
+    if (array.Value(row).size() > INT32_MAX)
+      Fail(Fault::kArgument, "row ", row, " is too long: a value must be under 2 GiB");
+  }
   if (field->kind == Kind::kBool) MakeTruthsOne(array);
   if (field->has_offsets() && HidesItems(array)) {
     std::vector<uint64_t> rows(array.length);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -24,7 +25,6 @@ constexpr size_t kSmallestKept = size_t{8} << 10;
 constexpr size_t kKeptForGood = size_t{16} << 20;
 constexpr size_t kMostKept = kCheckedMemory ? 0 : size_t{256} << 20;
 constexpr auto kKeptFor = std::chrono::seconds(1);
-constexpr size_t kLargestAllocation = size_t{1} << 46;
 
 void* Obtain(size_t size) {
   if (size < kHugePage) {
@@ -138,6 +138,8 @@ class Recycler {
 }  // namespace
 
 Buffer Buffer::Allocate(size_t count, size_t item_size) {
+  // More than the machine has could only end with the process killed, so a file cannot ask for it.
+  static const auto kLargestAllocation = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
   size_t size = 0;
   if (__builtin_mul_overflow(count, item_size, &size) || size > kLargestAllocation) throw std::bad_alloc();
   Buffer buffer;

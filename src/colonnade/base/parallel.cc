@@ -25,7 +25,10 @@ constexpr size_t kMostThreads = 1024;
 // Waking a sleeping thread takes as long as decoding several pages, so an idle one first polls for a moment.
 constexpr auto kPolling = std::chrono::microseconds(200);
 
+constexpr auto kBetweenChecks = std::chrono::milliseconds(50);
+
 std::atomic<size_t> thread_count = 0;
+std::atomic<void (*)()> interrupt_check = nullptr;
 
 size_t DefaultThreads() {
   const char* setting = std::getenv("COLONNADE_THREADS");
@@ -118,7 +121,10 @@ class Pool {
     size_t index = 0;
     std::exception_ptr failure;
     try {
-      while ((index = job.next++) < job.count) job.task(index);
+      while ((index = job.next++) < job.count) {
+        CheckInterrupt();
+        job.task(index);
+      }
     } catch (...) {
       job.next = job.count;
       failure = std::current_exception();
@@ -161,6 +167,16 @@ void SetThreads(size_t count) {
 size_t Threads() {
   if (thread_count == 0) SetThreads(0);
   return thread_count;
+}
+
+void SetInterruptCheck(void (*check)()) { interrupt_check = check; }
+
+void CheckInterrupt() {
+  thread_local std::chrono::steady_clock::time_point next;
+  const auto check = interrupt_check.load(std::memory_order_relaxed);
+  if (!check || std::chrono::steady_clock::now() < next) return;
+  next = std::chrono::steady_clock::now() + kBetweenChecks;
+  check();
 }
 
 void RunInPool(size_t count, const std::function<void(size_t)>& task) {

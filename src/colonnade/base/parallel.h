@@ -9,6 +9,10 @@ namespace colonnade {
 void SetThreads(size_t count);
 size_t Threads();
 
+// Long work calls `check` now and then, from any thread. It may throw to stop the work.
+void SetInterruptCheck(void (*check)());
+void CheckInterrupt();
+
 void RunInPool(size_t count, const std::function<void(size_t)>& task);
 
 // Calls task(0) ... task(count - 1), started in that order, on the caller's thread and the pool's. Calls may nest,
@@ -18,7 +22,10 @@ template <class Task>
 void ParallelFor(size_t count, size_t bytes, const Task& task) {
   constexpr size_t kWorthSharing = size_t{256} << 10;
   if (count > 1 && bytes >= kWorthSharing && Threads() > 1) return RunInPool(count, std::cref(task));
-  for (size_t index = 0; index < count; ++index) task(index);
+  for (size_t index = 0; index < count; ++index) {
+    if (bytes >= kWorthSharing) CheckInterrupt();
+    task(index);
+  }
 }
 
 }  // namespace colonnade

@@ -13,8 +13,8 @@ void BlockRef::WriteTo(ByteWriter& out) const {
 BlockRef BlockRef::ReadFrom(ByteReader& in) { return {in.Varint(), in.Varint(), in.Fixed<uint64_t>()}; }
 
 Buffer ReadBlock(const Source& source, const BlockRef& ref, const char* what) {
-  Buffer block = source.Read(ref.offset, ref.size);
-  if (Hash64(block.bytes()) != ref.hash) Fail(Fault::kCorrupt, what, " is damaged (checksum mismatch)");
+  Buffer block = Buffer::CopyOf(source.Read(ref.offset, ref.size).bytes());
+  if (!Matches(Hash64(block.bytes()), ref.hash)) Fail(Fault::kCorrupt, what, " is damaged (checksum mismatch)");
   return block;
 }
 

@@ -21,7 +21,7 @@ struct BlockRef {
   bool operator==(const BlockRef&) const = default;
 };
 
-// `what` names the block if it is damaged.
+// A copy, which stays whole whatever happens to the file. `what` names the block if it is damaged.
 Buffer ReadBlock(const Source& source, const BlockRef& ref, const char* what);
 
 // Adds bytes to the end of a sink, gathering small writes.
@@ -30,6 +30,8 @@ class Appender {
   Appender(Sink& sink, uint64_t position) : sink_(sink), position_(position) {}
 
   uint64_t position() const { return position_; }
+  // Requires that nothing has been written.
+  void StartAt(uint64_t position) { position_ = position; }
   void Write(Bytes bytes);
   void Align(size_t alignment);
   BlockRef WriteBlock(Bytes bytes);

@@ -23,17 +23,22 @@ ClnSnapshot::ClnSnapshot(std::shared_ptr<const Source> bytes, bool verify, const
       commit_ref_(FindCommit(source(), wanted)),
       commit_(Commit::Read(source(), commit_ref_)),
       schema_(ReadBlock(source(), commit_.schema, "the schema")),
-      roots_(Branches(commit_.roots, 0)) {
+      roots_(Branches(commit_.roots, 0, 0)) {
   for (const IndexEntry& root : commit_.roots) {
     rows_ += root.rows;
     segments_ += root.segments();
   }
 }
 
-std::vector<ClnSnapshot::Branch> ClnSnapshot::Branches(const std::vector<IndexEntry>& entries, uint64_t first_row) {
+std::vector<ClnSnapshot::Branch> ClnSnapshot::Branches(const std::vector<IndexEntry>& entries, uint64_t first_row,
+                                                       uint64_t first_offset) {
   std::vector<Branch> branches;
   branches.reserve(entries.size());
-  for (const IndexEntry& entry : entries) branches.push_back({entry, std::exchange(first_row, first_row + entry.rows)});
+  for (const IndexEntry& entry : entries) {
+    Require(entry.block.offset >= first_offset && entry.block.offset < UINT64_MAX, "the index is out of order");
+    branches.push_back(
+        {entry, std::exchange(first_row, first_row + entry.rows), std::exchange(first_offset, entry.block.offset + 1)});
+  }
   return branches;
 }
 
@@ -41,7 +46,9 @@ const ClnSnapshot::Branch& ClnSnapshot::LeafAt(uint64_t row) const {
   for (const std::vector<Branch>* level = &roots_;;) {
     const Branch& branch = std::ranges::upper_bound(*level, row, {}, &Branch::first_row)[-1];
     if (branch.entry.height == 0) return branch;
-    level = &branch.children.Get([&] { return Branches(ReadIndexBlock(source(), branch.entry), branch.first_row); });
+    level = &branch.children.Get(
+        [&] { return Branches(ReadIndexBlock(source(), branch.entry), branch.first_row, branch.first_offset); });
+    Require(level->back().entry.block.offset < branch.entry.block.offset, "the index is out of order");
   }
 }
 
@@ -72,6 +79,12 @@ ClnSnapshot::Chunk ClnSnapshot::ChunkAt(uint64_t row, size_t column) const {
 std::pair<uint64_t, uint64_t> ClnSnapshot::SegmentAt(uint64_t row) const {
   const Branch& leaf = LeafAt(row);
   return {leaf.first_row, leaf.first_row + leaf.entry.rows};
+}
+
+// The commit is the last thing in the table, and its hash covers all the rest.
+void ClnSnapshot::CheckUnchanged(uint64_t /*first*/, uint64_t /*last*/) const {
+  Require(source().StillReaches(commit_ref_.offset + commit_ref_.size), kTruncated);
+  Require(Matches(Hash64(source().Read(commit_ref_.offset, commit_ref_.size).bytes()), commit_ref_.hash), kReplaced);
 }
 
 }  // namespace colonnade

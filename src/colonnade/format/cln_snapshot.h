@@ -21,6 +21,10 @@ class ClnSnapshot final : public Snapshot {
   Chunk ChunkAt(uint64_t row, size_t column) const override;
   std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const override;
 
+  void CheckUnchanged(uint64_t first, uint64_t last) const override;
+
+  const Commit& commit() const { return commit_; }
+
  private:
   struct Segment {
     std::vector<ChunkEntry> entries;
@@ -29,11 +33,13 @@ class ClnSnapshot final : public Snapshot {
   struct Branch {
     IndexEntry entry;
     uint64_t first_row;
+    uint64_t first_offset;  // every block under it lies from here on, so that none can be listed twice
     Lazy<std::vector<Branch>> children{};
     Lazy<Segment> segment{};
   };
 
-  static std::vector<Branch> Branches(const std::vector<IndexEntry>& entries, uint64_t first_row);
+  static std::vector<Branch> Branches(const std::vector<IndexEntry>& entries, uint64_t first_row,
+                                      uint64_t first_offset);
   const Branch& LeafAt(uint64_t row) const;
   const Segment& SegmentOf(const Branch& leaf) const;
 

@@ -19,6 +19,7 @@ std::vector<IndexEntry> ReadEntries(ByteReader& in) {
   for (IndexEntry& entry : entries) {
     entry = {in.Fixed<uint8_t>(), in.VarintUpTo(kMaxRows), BlockRef::ReadFrom(in)};
     Require(entry.height <= kMaxHeight, "the index is too deep");
+    Require(DivideUp(entry.rows, kMaxSegmentRows) <= entry.segments(), "a segment is too long");
   }
   in.RequireEnd();
   return entries;

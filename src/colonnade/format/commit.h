@@ -15,6 +15,8 @@ namespace colonnade {
 inline constexpr size_t kIndexFanout = 8;
 inline constexpr uint64_t kMaxRows = uint64_t{1} << 48;
 
+inline constexpr uint64_t kMaxSegmentRows = uint64_t{1} << 20;
+
 // A segment (height zero) or an index block.
 struct IndexEntry {
   uint8_t height = 0;

@@ -147,7 +147,7 @@ class EncodedNode final : public Node {
   Buffer Read(const Piece& piece) const {
     Buffer bytes = source_.bytes->Read(piece.offset, piece.size);
     if (source_.verify && piece.size > 0 && !piece.verified.load(std::memory_order_relaxed)) {
-      Require(Hash32(bytes.bytes()) == piece.checksum, "checksum mismatch");
+      Require(Matches(Hash32(bytes.bytes()), piece.checksum), "checksum mismatch");
       piece.verified.store(true, std::memory_order_relaxed);
     }
     return bytes;

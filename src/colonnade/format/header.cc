@@ -41,7 +41,7 @@ CommitPointer ReadHeader(const Source& source) {
     std::array<uint8_t, kPreambleSize + kPointerSize> copy;  // a writer may be changing the original
     std::memcpy(copy.data(), header.data(), kPreambleSize);
     std::memcpy(copy.data() + kPreambleSize, header.data() + at, kPointerSize);
-    if (Hash32({copy.data(), kCheckedSize}) != Load<uint32_t>(&copy[kCheckedSize])) continue;
+    if (!Matches(Hash32({copy.data(), kCheckedSize}), Load<uint32_t>(&copy[kCheckedSize]))) continue;
 
     ByteReader in(Bytes(copy).subspan(kMagic.size()));
     if (const auto version = in.Fixed<uint64_t>(); version != kVersion) FailNewer("format version", version);
@@ -60,6 +60,17 @@ void WriteHeader(Sink& sink, const CommitPointer& pointer) {
   ByteWriter header = Serialize(pointer);
   header.Raw(Serialize(pointer).bytes().subspan(kPreambleSize));
   sink.Write(0, header.bytes());
+}
+
+void RepairHeader(Sink& sink, const Source& source, const CommitPointer& newest) {
+  const ByteWriter serialized = Serialize(newest);
+  const Bytes wanted = serialized.bytes().subspan(kPreambleSize);
+  for (const size_t at : {kPreambleSize, kPreambleSize + kPointerSize}) {
+    if (std::ranges::equal(source.Read(at, kPointerSize).bytes(), wanted)) continue;
+    sink.Sync();  // the good copy may not have reached the disk, and this one is about to be in doubt
+    sink.Write(at, wanted);
+    sink.Sync();
+  }
 }
 
 void AdvanceHeader(Sink& sink, const CommitPointer& pointer) {

@@ -22,6 +22,9 @@ CommitPointer ReadHeader(const Source& source);
 // Writes the whole header of a file that no reader can see yet.
 void WriteHeader(Sink& sink, const CommitPointer& pointer);
 
+// Brings a stale or damaged copy up to the newest, before a writer relies on it.
+void RepairHeader(Sink& sink, const Source& source, const CommitPointer& newest);
+
 // Makes a commit, whose bytes are already durable, the newest: one copy, a sync, the other copy, a sync.
 void AdvanceHeader(Sink& sink, const CommitPointer& pointer);
 

@@ -20,6 +20,7 @@ class RegionWriter {
   }
 
   void Write(Bytes bytes) {
+    CheckInterrupt();
     out_.Write(bytes);
     while (!bytes.empty()) {
       const Bytes part = bytes.first(std::min(bytes.size(), kBlockSize - partial_.size()));
@@ -80,7 +81,7 @@ class Region {
   }
 
   void CheckChecksums() const {
-    Require(size_ == 0 || Hash32(Checksums(0, blocks()).bytes()) == checksums_hash_, "checksum mismatch");
+    Require(size_ == 0 || Matches(Hash32(Checksums(0, blocks()).bytes()), checksums_hash_), "checksum mismatch");
   }
 
  private:
@@ -96,7 +97,7 @@ class Region {
       for (size_t i = task * kBlocksPerTask; i < std::min<size_t>(count, (task + 1) * kBlocksPerTask); ++i) {
         if (verified_[first_block + i].load(std::memory_order_relaxed)) continue;
         const Bytes block = data.subspan(i * kBlockSize, std::min(kBlockSize, data.size() - i * kBlockSize));
-        Require(Hash32(block) == Load<uint32_t>(checksums.data() + sizeof(uint32_t) * i), "checksum mismatch");
+        Require(Matches(Hash32(block), Load<uint32_t>(checksums.data() + sizeof(uint32_t) * i)), "checksum mismatch");
         verified_[first_block + i].store(true, std::memory_order_relaxed);
       }
     });

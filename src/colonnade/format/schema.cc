@@ -95,6 +95,9 @@ Buffer Schema::Serialize(std::span<const FieldPtr> fields, const Metadata& metad
   out.Varint(fields.size());
   Interner<std::string_view> names(fields.size());
   for (const FieldPtr& field : fields) {
+    if (field->name.size() > kMaxNameBytes)
+      Fail(Fault::kArgument, "column '", field->name.substr(0, 40), "...': a name can have at most ", kMaxNameBytes,
+           " bytes");
     if (const size_t known = names.size(); names.Intern(field->name) < known) {
       Fail(Fault::kArgument, "duplicate column name '", field->name, "'");
     }

@@ -13,6 +13,7 @@
 namespace colonnade {
 
 inline constexpr size_t kMaxColumns = 1'000'000;
+inline constexpr size_t kMaxNameBytes = 65'535;
 
 // The schema block. Making one only finds the names; a column's type is parsed when it is first asked for.
 class Schema {
@@ -27,6 +28,7 @@ class Schema {
   const FieldPtr& field(size_t column) const;
   std::optional<size_t> Find(std::string_view name) const;
   Metadata metadata() const;
+  bool SameBytes(const Schema& other) const { return std::ranges::equal(block_.bytes(), other.block_.bytes()); }
 
  private:
   struct Column {

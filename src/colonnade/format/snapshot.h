@@ -30,6 +30,7 @@ class Snapshot {
     const Node& node;
     uint64_t first_row;
     uint64_t directory_bytes;
+    std::string_view file{};  // if the table has several
 
     uint64_t end_row() const { return first_row + node.table.rows; }
   };
@@ -37,6 +38,13 @@ class Snapshot {
   virtual Chunk ChunkAt(uint64_t row, size_t column) const = 0;
   // The first row of the segment that holds `row`, and the row after it.
   virtual std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const = 0;
+  // The last row of each file, whose chunks have all of its categories.
+  virtual std::vector<uint64_t> LastRows() const {
+    return std::vector<uint64_t>(segments_ > 0, std::max<uint64_t>(rows_, 1) - 1);
+  }
+
+  // Throws if a file with any of these rows was truncated or overwritten in place, before touching it raises a signal.
+  virtual void CheckUnchanged(uint64_t first, uint64_t last) const = 0;
 
  protected:
   Snapshot(std::shared_ptr<const Source> bytes, bool verify) : source_{std::move(bytes), verify} {}
@@ -46,6 +54,7 @@ class Snapshot {
   uint64_t segments_ = 0;
 };
 
+inline constexpr const char* kTruncated = "the file has been truncated since the table was opened";
 inline constexpr const char* kReplaced = "the file has been replaced or changed since the table was opened";
 
 }  // namespace colonnade

@@ -1,15 +1,18 @@
 #include "colonnade/io/local_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 
 namespace colonnade {
 namespace {
@@ -30,6 +33,38 @@ auto Checked(const std::string& path, const Call& call) {
 [[noreturn]] void FailExists(const std::string& path) {
   throw StorageError(EEXIST, path, "File exists (overwrite=True replaces it)");
 }
+
+class MappedFile final : public Source {
+ public:
+  // Enough for a header that a writer changes in place.
+  static constexpr size_t kStartSize = 80;
+
+  // `start` was read before the size was taken, so it refers to nothing that a writer has added since.
+  MappedFile(std::string name, Buffer start, Buffer mapping)
+      : name_(std::move(name)), start_(std::move(start)), mapping_(std::move(mapping)) {}
+
+  const std::string& name() const override { return name_; }
+  uint64_t size() const override { return mapping_.size(); }
+
+  // Where this process would get a signal for touching a page that is gone, the kernel gets an error.
+  bool StillReaches(uint64_t size) const override {
+    int ends[2];
+    if (size == 0 || pipe(ends) != 0) return true;  // with no descriptor to spare, reading is better than refusing
+    const bool reaches = write(ends[1], mapping_.data() + size - 1, 1) == 1 || errno != EFAULT;
+    close(ends[0]);
+    close(ends[1]);
+    return reaches;
+  }
+
+ private:
+  Buffer Fetch(uint64_t offset, uint64_t length) const override {
+    return (offset + length <= start_.size() ? start_ : mapping_).Slice(offset, length);
+  }
+
+  std::string name_;
+  Buffer start_;
+  Buffer mapping_;
+};
 
 class Descriptor {
  public:
@@ -52,17 +87,32 @@ class Descriptor {
     sync_ticks += (Clock::now() - start).count();
   }
 
-  std::shared_ptr<const Source> Map() const {
+  struct stat Status() const {
     struct stat status{};
     Checked(shown_, [&] { return fstat(fd_, &status); });
     if (S_ISDIR(status.st_mode)) throw StorageError(EISDIR, shown_);
     if (!S_ISREG(status.st_mode)) throw StorageError(EINVAL, shown_, "Not a regular file");
-    const auto size = size_t(status.st_size);
+    return status;
+  }
+
+  // A file system without locks cannot tell of other writers, which is no reason to refuse this one.
+  void Lock() const {
+    if (flock(fd_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw StorageError(EWOULDBLOCK, shown_, "Another writer has the file open");
+  }
+  // Closing would not do: a mapping or a forked child shares the lock.
+  void Unlock() const { flock(fd_, LOCK_UN); }
+
+  std::shared_ptr<const Source> Map() const {
+    const auto start = std::make_shared<std::array<uint64_t, MappedFile::kStartSize / 8>>();
+    const ssize_t got = pread(fd_, start->data(), MappedFile::kStartSize, 0);
+    const auto size = size_t(Status().st_size);
     if (size == 0) return std::make_shared<MemorySource>(shown_, Buffer());
     void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd_, 0);
     if (data == MAP_FAILED) throw StorageError(errno, shown_);
     std::shared_ptr<void> mapping(data, [size](void* mapped) { munmap(mapped, size); });
-    return std::make_shared<MemorySource>(shown_, Buffer(data, size, std::move(mapping)));
+    return std::make_shared<MappedFile>(shown_, Buffer(start->data(), std::max<ssize_t>(got, 0), start),
+                                        Buffer(data, size, std::move(mapping)));
   }
 
  private:
@@ -80,29 +130,44 @@ std::string HiddenName() {
   return Join(".colonnade-", std::hex, getpid(), "-", Clock::now().time_since_epoch().count(), "-", counter++, ".tmp");
 }
 
-class NewFile final : public Sink {
+// Holds the writer's lock for as long as it lives.
+class LocalSink final : public Sink {
  public:
-  NewFile(std::string shown, std::filesystem::path target, bool overwrite)
+  enum class Mode : uint8_t { kCreate, kReplace, kReplaceLocked, kTemporary, kReopen };
+
+  LocalSink(std::string shown, std::filesystem::path target, Mode mode)
       : shown_(std::move(shown)),
         target_(std::move(target)),
-        hidden_(target_.parent_path() / HiddenName()),
-        overwrite_(overwrite),
-        file_(hidden_, O_RDWR | O_CREAT | O_EXCL, shown_) {
+        hidden_(mode == Mode::kReopen ? target_ : target_.parent_path() / HiddenName()),
+        mode_(mode),
+        published_(mode == Mode::kReopen),
+        file_(hidden_, O_RDWR | (published_ ? O_NONBLOCK : O_CREAT | O_EXCL), shown_) {
+    file_.Lock();
     // What replaces a private file is private too.
-    if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file_.fd(), old.st_mode & 0777);
+    if (struct stat old{}; !published_ && stat(target_.c_str(), &old) == 0) fchmod(file_.fd(), old.st_mode & 0777);
   }
-  ~NewFile() override {
-    if (!published_ && creator_ == getpid()) unlink(hidden_.c_str());
+  ~LocalSink() override {
+    if (creator_ != getpid()) return;
+    if (!published_) unlink(hidden_.c_str());
+    file_.Unlock();
+  }
+
+  // False if the file was replaced, as by compaction, between being opened and being locked.
+  bool IsAtItsPath() const {
+    const struct stat own = file_.Status();
+    struct stat named{};
+    return stat(target_.c_str(), &named) == 0 && named.st_dev == own.st_dev && named.st_ino == own.st_ino;
   }
 
   void Write(uint64_t offset, Bytes bytes) override {
+    if (creator_ != getpid()) Fail(Fault::kArgument, "a writer cannot be used in a forked process; open one there");
     for (size_t done = 0; done < bytes.size();) {
       const size_t size = std::min(bytes.size() - done, size_t{1} << 30);
       done += Checked(shown_, [&] { return pwrite(file_.fd(), &bytes[done], size, off_t(offset + done)); });
     }
 #ifdef __linux__
     // The disk can work while the next pages are encoded, which leaves less for Sync to wait for.
-    if (durable_ && bytes.size() >= kWorthWriteback) {
+    if (mode_ != Mode::kTemporary && bytes.size() >= kWorthWriteback) {
       sync_file_range(file_.fd(), off_t(offset), off_t(bytes.size()), SYNC_FILE_RANGE_WRITE);
     }
 #endif
@@ -112,19 +177,24 @@ class NewFile final : public Sink {
     if (creator_ == getpid()) Checked(shown_, [&] { return ftruncate(file_.fd(), off_t(size)); });
   }
 
-  void Sync() override { file_.Sync(); }
+  void Sync() override {
+    file_.Sync();
+    if (published_ && file_.Status().st_nlink == 0)
+      throw StorageError(ENOENT, shown_, "The file was deleted or replaced while it was being written");
+  }
 
   void Publish() override {
     const Descriptor folder(target_.parent_path(), O_RDONLY | O_DIRECTORY, shown_);
+    std::optional<Descriptor> old;
+    if (mode_ == Mode::kReplace && access(target_.c_str(), R_OK) == 0)
+      old.emplace(target_, O_RDONLY | O_NONBLOCK, shown_).Lock();
     if (Rename() != 0) errno == EEXIST ? FailExists(shown_) : throw StorageError(errno, shown_);
     published_ = true;
     folder.Sync();
   }
 
   std::unique_ptr<Sink> Temporary() const override {
-    auto temporary = std::make_unique<NewFile>(shown_, target_, false);
-    temporary->durable_ = false;
-    return temporary;
+    return std::make_unique<LocalSink>(shown_, target_, Mode::kTemporary);
   }
   std::shared_ptr<const Source> Content() const override { return file_.Map(); }
 
@@ -134,7 +204,7 @@ class NewFile final : public Sink {
   int Rename() const {
     const char* from = hidden_.c_str();
     const char* to = target_.c_str();
-    if (overwrite_) return std::rename(from, to);
+    if (mode_ != Mode::kCreate) return std::rename(from, to);
 #ifdef __APPLE__
     const int result = renamex_np(from, to, RENAME_EXCL);
 #else
@@ -148,9 +218,8 @@ class NewFile final : public Sink {
   std::string shown_;
   std::filesystem::path target_;
   std::filesystem::path hidden_;
-  bool overwrite_;
-  bool published_ = false;
-  bool durable_ = true;
+  Mode mode_;
+  bool published_;
   pid_t creator_ = getpid();  // a forked child must not clean up its parent's file
   Descriptor file_;
 };
@@ -162,7 +231,7 @@ std::shared_ptr<const Source> MapFile(const std::string& path) {
   return Descriptor(path, O_RDONLY | O_NONBLOCK, path).Map();
 }
 
-std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite) {
+std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite, bool holds_lock) {
   namespace fs = std::filesystem;
   RequireUsable(path);
   std::error_code error;
@@ -176,7 +245,19 @@ std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite) {
     // A link stays a link: the file that it points to is replaced.
     if (fs::path linked = fs::canonical(target, error); !error) target = std::move(linked);
   }
-  return std::make_unique<NewFile>(path, std::move(target), overwrite);
+  using enum LocalSink::Mode;
+  return std::make_unique<LocalSink>(path, std::move(target),
+                                     !overwrite   ? kCreate
+                                     : holds_lock ? kReplaceLocked
+                                                  : kReplace);
+}
+
+std::unique_ptr<Sink> ReopenFile(const std::string& path) {
+  RequireUsable(path);
+  for (;;) {
+    auto sink = std::make_unique<LocalSink>(path, path, LocalSink::Mode::kReopen);
+    if (sink->IsAtItsPath()) return sink;
+  }
 }
 
 uint64_t StartWriteback([[maybe_unused]] const std::string& path, uint64_t offset) {

@@ -23,11 +23,14 @@ class Source {
     return Fetch(offset, length);
   }
 
+  // Whether the first `size` bytes can still be read, though the file may have been truncated since it was opened.
+  virtual bool StillReaches(uint64_t /*size*/) const { return true; }
+
  private:
   virtual Buffer Fetch(uint64_t offset, uint64_t length) const = 0;
 };
 
-// A file that is in memory, or mapped there.
+// A file that is in memory.
 class MemorySource final : public Source {
  public:
   MemorySource(std::string name, Buffer content) : name_(std::move(name)), content_(std::move(content)) {}

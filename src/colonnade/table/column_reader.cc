@@ -85,11 +85,12 @@ class NodeReader {
   void ForEachTask(const Work& work) {
     ParallelFor(tasks_.size(), work_, [&](size_t index) {
       Task& task = tasks_[index];
-      const uint64_t first = parts_[task.part].origin + TableOf(task).FirstRow(task.page);
+      const Part& part = parts_[task.part];
+      const uint64_t first = part.origin + TableOf(task).FirstRow(task.page);
       Within(
           [&] {
-            return Join(parts_[task.part].is_items ? "items " : "rows ", first, " to ",
-                        first + TableOf(task).RowsOf(task.page) - 1);
+            return Join(part.is_items ? "items " : "rows ", first, " to ", first + TableOf(task).RowsOf(task.page) - 1,
+                        part.file.empty() ? "" : ", in ", part.file);
           },
           [&] { work(task); });
     });
@@ -193,8 +194,9 @@ Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy) {
   std::vector<Part> below(parts.begin(), parts.end());
   const auto stretches = reader.ChildStretches();
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (field->shape() == Shape::kList) below[i] = {nullptr, Rows::Stretches(stretches[i]), 0, true};
-    if (field->shape() == Shape::kFixedList) below[i] = {nullptr, ItemsOf(parts[i], field->size), 0, true};
+    if (field->shape() == Shape::kList) below[i] = {nullptr, Rows::Stretches(stretches[i]), 0, true, parts[i].file};
+    if (field->shape() == Shape::kFixedList)
+      below[i] = {nullptr, ItemsOf(parts[i], field->size), 0, true, parts[i].file};
   }
   for (size_t index = 0; index < field->children.size(); ++index) {
     for (size_t i = 0; i < parts.size(); ++i) below[i].node = parts[i].node->children[index].get();

@@ -12,9 +12,10 @@ namespace colonnade {
 // Some rows of one node.
 struct Part {
   const Node* node;
-  Rows rows;              // ascending
-  uint64_t origin = 0;    // the number in `rows` of the node's first row
-  bool is_items = false;  // whether these are the items of lists, rather than rows of the table
+  Rows rows;                // ascending
+  uint64_t origin = 0;      // the number in `rows` of the node's first row
+  bool is_items = false;    // whether these are the items of lists, rather than rows of the table
+  std::string_view file{};  // for errors, if the table has several
 
   static Part All(const Node& node) { return {&node, Rows::Range(0, node.table.rows)}; }
 };

@@ -184,6 +184,7 @@ Damage VerifyColumn(const Snapshot& snapshot, size_t column) {
 std::vector<ColumnInfo> Describe(const Table& table) {
   std::vector<ColumnInfo> columns;
   WithinFile(table.snapshot().source(), [&] {
+    table.snapshot().CheckUnchanged(0, UINT64_MAX);
     for (size_t column = 0; column < table.columns(); ++column) {
       table.field(column);
       WithinColumn(table.name(column),
@@ -195,6 +196,7 @@ std::vector<ColumnInfo> Describe(const Table& table) {
 
 void Verify(const Table& table) {
   WithinFile(table.snapshot().source(), [&] {
+    table.snapshot().CheckUnchanged(0, UINT64_MAX);
     std::vector<Damage> columns(table.columns());
     ParallelFor(columns.size(), SIZE_MAX, [&](size_t column) {
       table.field(column);

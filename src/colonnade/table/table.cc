@@ -4,6 +4,7 @@
 #include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/table/column_reader.h"
+#include "colonnade/table/dataset.h"
 #include "colonnade/table/scan.h"
 
 namespace colonnade {
@@ -25,6 +26,17 @@ Table::Table(std::shared_ptr<const Snapshot> snapshot)
 
 Table Table::Open(std::shared_ptr<const Source> source, bool verify, std::optional<BlockRef> commit) {
   return WithinFile(*source, [&] { return Table(Snapshot::Open(source, verify, commit)); });
+}
+
+Table Table::OfFiles(std::span<const Table> files) {
+  std::vector<std::shared_ptr<const Snapshot>> snapshots(files.size());
+  std::ranges::transform(files, snapshots.begin(), &Table::snapshot_);
+  return Table(JoinFiles(std::move(snapshots)));
+}
+
+void Table::CheckUnchanged(const Rows& rows) const {
+  if (!rows.ascends()) return snapshot_->CheckUnchanged(0, UINT64_MAX);
+  if (rows.size() > 0) snapshot_->CheckUnchanged(rows[0], rows[rows.size() - 1]);
 }
 
 size_t Table::StoredColumn(size_t column) const {
@@ -70,8 +82,10 @@ Table Table::AllColumns() const {
 const Rows& Table::selection() const {
   if (!selection_->filter) return selection_->candidates;
   return selection_->passed.Get([&] {
-    return WithinFile(snapshot_->source(),
-                      [&] { return Scan(*snapshot_, selection_->candidates, *selection_->filter); });
+    return WithinFile(snapshot_->source(), [&] {
+      CheckUnchanged(selection_->candidates);
+      return Scan(*snapshot_, selection_->candidates, *selection_->filter);
+    });
   });
 }
 
@@ -122,19 +136,25 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
   for (uint64_t position = 0; position < ascending.size();) {
     const Snapshot::Chunk chunk = snapshot_->ChunkAt(ascending[position], stored);
     const uint64_t end = ascending.Find(chunk.end_row());
-    parts.push_back({&chunk.node, ascending.Take(Rows::Range(position, end - position)), chunk.first_row});
+    parts.push_back(
+        {&chunk.node, ascending.Take(Rows::Range(position, end - position)), chunk.first_row, false, chunk.file});
     position = end;
   }
-  // Whichever rows are read, their categories are all of the column's, which the writer keeps in its last chunk.
-  if (snapshot_->segments() > 0 && (parts.empty() ? HasCategories(*field(column)) : TracksCategories(*field(column)))) {
-    const Node& last = snapshot_->ChunkAt(std::max<uint64_t>(snapshot_->rows(), 1) - 1, stored).node;
-    if (parts.size() != 1 || parts[0].node != &last) parts.insert(parts.begin(), Part{&last, {}});
+  // Whichever rows are read, their categories are all of the column's, which the writer keeps in each file's last
+  // chunk.
+  if (parts.empty() ? HasCategories(*field(column)) : TracksCategories(*field(column))) {
+    snapshot_->CheckUnchanged(0, UINT64_MAX);
+    std::vector<Part> lasts;
+    for (const uint64_t row : snapshot_->LastRows()) lasts.push_back({&snapshot_->ChunkAt(row, stored).node, {}});
+    if (parts.size() != 1 || lasts.size() != 1 || parts[0].node != lasts[0].node)
+      parts.insert(parts.begin(), lasts.begin(), lasts.end());
   }
   return ReadParts(field(column), parts, copy);
 }
 
 // Rows in any order can come straight from a column that is one array, if looking at all of it costs nothing.
 std::optional<Array> Table::GatherColumn(size_t column, std::span<const uint64_t> rows) const {
+  if (snapshot_->LastRows().size() > 1) return std::nullopt;
   const Node& node = snapshot_->ChunkAt(0, StoredColumn(column)).node;
   if (node.table.rows != snapshot_->rows() || !node.IsViewFree()) return std::nullopt;
   const std::optional<Array> view = node.View(0, node.table.rows);
@@ -152,6 +172,7 @@ std::vector<Array> Table::Read(bool copy) const {
   std::vector<Array> arrays(columns());
   const uint64_t touched = std::min(snapshot_->rows(), rows.is_contiguous() ? rows.size() + 4096 : 4096 * rows.size());
   WithinFile(snapshot_->source(), [&] {
+    CheckUnchanged(rows);
     ParallelFor(columns(), columns() * (8 * touched + 4096), [&](size_t column) {
       field(column);  // its errors name the column already
       arrays[column] = WithinColumn(name(column), [&] {
@@ -173,7 +194,7 @@ Array Table::ReadRows() const {
 
 uint64_t Table::RowsWithin(uint64_t first, uint64_t bytes) const {
   const Rows& rows = selection();
-  if (first >= rows.size() || bytes == UINT64_MAX) return rows.size() - std::min(first, rows.size());
+  if (first >= rows.size() || bytes == UINT64_MAX || columns() == 0) return rows.size() - std::min(first, rows.size());
   // The bytes of each of the stored rows [from, end), which are in one segment.
   const auto row_bytes = [&](uint64_t from, uint64_t end) {
     uint64_t total = end - from;
@@ -191,7 +212,10 @@ uint64_t Table::RowsWithin(uint64_t first, uint64_t bytes) const {
   auto left = double(bytes);
   for (uint64_t position = first; position < rows.size();) {
     const uint64_t row = rows[position];
-    const auto [start, end] = snapshot_->SegmentAt(row);
+    const auto [start, end] = WithinFile(snapshot_->source(), [&] {
+      snapshot_->CheckUnchanged(row, row);
+      return snapshot_->SegmentAt(row);
+    });
     const uint64_t stretch_end = std::min(end, start + RoundUp(row + 1 - start, kStretch));
     const uint64_t count =
         rows.ascends() ? rows.Find(stretch_end) - position : std::min<uint64_t>(256, rows.size() - position);

@@ -13,11 +13,15 @@
 
 namespace colonnade {
 
-// Some rows and columns of one commit of a file. Lazy, immutable, cheap to copy, and safe to use from several threads.
+// Some rows and columns of one commit of a file, or of several files. Lazy, immutable, cheap to copy, and safe to use
+// from several threads.
 class Table {
  public:
   // Opens the newest commit, or the one that `commit_ref()` gave earlier. Without `verify`, data checksums are skipped.
   static Table Open(std::shared_ptr<const Source> source, bool verify = true, std::optional<BlockRef> commit = {});
+
+  // All of the rows of several opened files, end to end.
+  static Table OfFiles(std::span<const Table> files);
 
   const Snapshot& snapshot() const { return *snapshot_; }
   // The stored rows that this view holds. The first call evaluates its filter, if it has one.
@@ -62,6 +66,7 @@ class Table {
 
   explicit Table(std::shared_ptr<const Snapshot> snapshot);
   Table WithRows(Rows rows, std::optional<Filter> filter = {}) const;
+  void CheckUnchanged(const Rows& rows) const;
   Array ReadColumn(size_t column, const Rows& ascending, bool copy) const;
   std::optional<Array> GatherColumn(size_t column, std::span<const uint64_t> rows) const;
 

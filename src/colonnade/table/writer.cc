@@ -8,6 +8,7 @@
 #include "colonnade/base/hash.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/format/chunk.h"
+#include "colonnade/format/cln_snapshot.h"
 #include "colonnade/format/schema.h"
 #include "colonnade/table/column_reader.h"
 
@@ -20,11 +21,32 @@ constexpr size_t kBatchesPerCopy = 256;
 
 Writer::Writer(std::unique_ptr<Sink> sink, std::vector<FieldPtr> fields, Metadata metadata, WriterOptions options)
     : sink_(std::move(sink)), out_(*sink_, kHeaderSize), metadata_(std::move(metadata)), options_(std::move(options)) {
+  options_.segment_rows = std::min(options_.segment_rows, kMaxSegmentRows);
   options_.compression.resize(fields.size(), Compression::kAuto);
   for (size_t i = 0; i < fields.size(); ++i) {
     columns_.push_back({fields[i], options_.compression[i], Pieces(fields[i]), Pieces(fields[i])});
   }
   SerializeSchema();  // refuses bad names before any work is done
+}
+
+Writer::Writer(std::unique_ptr<Sink> sink, WriterOptions options)
+    : sink_(std::move(sink)), out_(*sink_, 0), options_(std::move(options)) {
+  const std::shared_ptr<const Source> content = sink_->Content();
+  const Table table = Table::Open(content);
+  const auto* snapshot = dynamic_cast<const ClnSnapshot*>(&table.snapshot());
+  if (!snapshot) Fail(Fault::kArgument, content->name(), ": only a .cln file can be added to; convert it first");
+  metadata_ = snapshot->schema().metadata();
+  for (size_t i = 0; i < table.columns(); ++i) {
+    const FieldPtr& field = table.field(i);
+    const Compression compression = i < options_.compression.size() ? options_.compression[i] : CompressionOf(table, i);
+    columns_.push_back({field, compression, Pieces(field), Pieces(field)});
+    if (TracksCategories(*field)) columns_[i].categories = table.Select({{i}}).Slice(0, 0).Read(true)[0];
+  }
+  commit_ = snapshot->commit();
+  committed_ = ReadHeader(*content);
+  RepairHeader(*sink_, *content, committed_);
+  if (content->size() > committed_.end()) sink_->Truncate(committed_.end());
+  out_.StartAt(durable_end_ = committed_.end());
 }
 
 Writer::~Writer() {
@@ -221,6 +243,15 @@ void Writer::Commit() {
     committed_ = pointer;
     all_borrowed_ = true;
   });
+}
+
+Compression CompressionOf(const Table& table, size_t column) {
+  const Snapshot& snapshot = table.snapshot();
+  if (snapshot.segments() == 0) return Compression::kAuto;
+  const Node& last = WithinFile(snapshot.source(), [&]() -> const Node& {
+    return snapshot.ChunkAt(snapshot.LastRows().back(), table.StoredColumn(column)).node;
+  });
+  return last.table.encodings == SetOf(Encoding::kPlain) ? Compression::kNone : Compression::kAuto;
 }
 
 }  // namespace colonnade

@@ -9,26 +9,29 @@
 #include "colonnade/format/commit.h"
 #include "colonnade/format/header.h"
 #include "colonnade/io/sink.h"
+#include "colonnade/table/table.h"
 
 namespace colonnade {
 
 enum class Compression : uint8_t { kAuto, kNone };
 
 struct WriterOptions {
-  std::vector<Compression> compression{};  // per column; kAuto where it is missing
+  std::vector<Compression> compression{};  // per column; kAuto where it is missing, or as an existing column ends
   // Leave each uncompressed column of a commit in one piece. Rows that are not borrowed then pass through temporary
   // files, so that memory stays bounded.
   bool one_piece = false;
   // A segment ends at whichever of these comes first. The bytes are those of Array::PlainBytes.
-  uint64_t segment_rows = uint64_t{1} << 20;
+  uint64_t segment_rows = kMaxSegmentRows;  // at most that
   uint64_t segment_bytes = uint64_t{128} << 20;
 };
 
-// Writes a new file, which appears with the first commit. The bytes depend only on the rows, the options and where
-// the commits fall. Not thread-safe.
+// Writes a new file, which appears with the first commit, or adds to an existing one. The bytes depend only on the
+// rows, the options and where the commits fall. Not thread-safe.
 class Writer {
  public:
   Writer(std::unique_ptr<Sink> sink, std::vector<FieldPtr> fields, Metadata metadata, WriterOptions options);
+  // Continues the file that the sink holds, after mending what a crash may have left.
+  Writer(std::unique_ptr<Sink> sink, WriterOptions options);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   // Discards what was not committed.
@@ -38,6 +41,11 @@ class Writer {
   // the next commit, and it is not copied.
   void Write(std::span<const Array> columns, uint64_t rows, bool borrow);
   void Commit();
+
+  // Applies to the rows that are not in a segment yet.
+  void SetCompression(size_t column, Compression compression) { columns_.at(column).compression = compression; }
+  // The file as of the last commit, which must exist.
+  Table Committed() const { return Table::Open(sink_->Content()); }
 
  private:
   struct Column {
@@ -83,5 +91,8 @@ class Writer {
   uint64_t durable_end_ = 0;  // bytes up to here may belong to a commit
   bool failed_ = false;
 };
+
+// How the last rows of a column are stored.
+Compression CompressionOf(const Table& table, size_t column);
 
 }  // namespace colonnade

@@ -48,10 +48,19 @@ void ForeignSnapshot::SetFields(std::span<const FieldPtr> fields) {
   } catch (const Error& error) {
     Fail(Fault::kCorrupt, error.what());
   }
-  // These formats have no hash of their content. Their two ends hold their counts and offsets.
-  const uint64_t part = std::min<uint64_t>(source().size(), 4096);
-  fingerprint_ = {Hash64(source().Read(0, part).bytes()), source().size(),
-                  Hash64(source().Read(source().size() - part, part).bytes())};
+  fingerprint_ = Fingerprint();
+}
+
+// These formats have no hash of their content. Their two ends hold their counts and offsets.
+BlockRef ForeignSnapshot::Fingerprint() const {
+  const uint64_t size = source().size();
+  const uint64_t part = std::min<uint64_t>(size, 4096);
+  return {Hash64(source().Read(0, part).bytes()), size, Hash64(source().Read(size - part, part).bytes())};
+}
+
+void ForeignSnapshot::CheckUnchanged(uint64_t /*first*/, uint64_t /*last*/) const {
+  Require(source().StillReaches(source().size()), kTruncated);
+  Require(Fingerprint() == fingerprint_, kReplaced);
 }
 
 void ForeignSnapshot::AddRecord(uint64_t rows) {

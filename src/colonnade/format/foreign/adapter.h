@@ -34,6 +34,7 @@ class ForeignSnapshot : public Snapshot {
   const Schema& schema() const override { return *schema_; }
   Chunk ChunkAt(uint64_t row, size_t column) const override;
   std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const override;
+  void CheckUnchanged(uint64_t first, uint64_t last) const override;
 
  protected:
   explicit ForeignSnapshot(std::shared_ptr<const Source> bytes) : Snapshot(std::move(bytes), false) {}
@@ -57,6 +58,7 @@ class ForeignSnapshot : public Snapshot {
     Lazy<std::vector<Lazy<Node>>> chunks{};
   };
 
+  BlockRef Fingerprint() const;
   const Segment& Holding(uint64_t row) const;
 
   BlockRef fingerprint_;

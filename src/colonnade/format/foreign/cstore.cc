@@ -15,7 +15,7 @@ uint32_t Crc(Bytes bytes) { return uint32_t(crc32_z(0, bytes.data(), bytes.size(
 
 // Whether the bytes [first, end) are followed by their CRC.
 bool IsSealed(Bytes bytes, size_t first, size_t end) {
-  return bytes.size() >= end + 4 && Crc(bytes.subspan(first, end - first)) == Load<uint32_t>(&bytes[end]);
+  return bytes.size() >= end + 4 && Matches(Crc(bytes.subspan(first, end - first)), Load<uint32_t>(&bytes[end]));
 }
 
 // What Python's json.dumps writes with sorted keys, which is the text that the manifest's CRC covers.
@@ -70,7 +70,7 @@ class CstoreSnapshot final : public ForeignSnapshot {
       FailNewer("colstore's format version", version);
     const nlohmann::json& columns = json.at("columns");
     Require(columns.is_array() && !columns.empty(), "the manifest lists no columns");
-    Require(!json.contains("manifest_crc32") || json.at("manifest_crc32").is_null() ||
+    Require(!kChecksumsCount || !json.contains("manifest_crc32") || json.at("manifest_crc32").is_null() ||
                 json.at("manifest_crc32") == Crc(AsBytes("{\"columns\": " + PythonJson(columns) + "}")),
             "the manifest is damaged (checksum mismatch)");
     std::vector<FieldPtr> fields;

@@ -1,0 +1,129 @@
+#include "colonnade/table/dataset.h"
+
+#include "colonnade/array/categories.h"
+#include "colonnade/format/commit.h"
+#include "colonnade/table/column_reader.h"
+
+namespace colonnade {
+namespace {
+
+// What Colonnade's own notes make of integers, such as a period's unit.
+Metadata MeaningOf(const Field& field) {
+  Metadata notes = field.kind == Kind::kInt64 ? field.metadata : Metadata();
+  std::erase_if(
+      notes, [](const auto& note) { return note.first != "colonnade:numpy" && !note.second.starts_with("period["); });
+  return notes;
+}
+
+// The field of a column that is `a` in one file and `b` in another, or null. Only what changes no value may differ.
+FieldPtr Common(const FieldPtr& a, const FieldPtr& b) {
+  const auto identity = [](const Field& f) {
+    const bool is_bytes = f.shape() == Shape::kBytes;
+    return std::tuple(is_bytes ? (IsText(f.kind) ? Kind::kString : Kind::kBinary) : f.kind, f.unit, f.zone, f.size,
+                      f.precision, f.scale, f.ordered, f.children.size(), MeaningOf(f));
+  };
+  if (identity(*a) != identity(*b)) return nullptr;
+  Field common = *a;
+  common.nullable |= b->nullable;
+  for (size_t i = 0; i < a->children.size(); ++i) {
+    common.children[i] = Common(a->children[i], b->children[i]);
+    if (!common.children[i] || (a->kind == Kind::kStruct && a->children[i]->name != b->children[i]->name))
+      return nullptr;
+  }
+  return MakeField(std::move(common));
+}
+
+class Dataset final : public Snapshot {
+ public:
+  explicit Dataset(std::vector<std::shared_ptr<const Snapshot>> files)
+      : Snapshot(std::make_shared<MemorySource>(Join("a table of ", files.size(), " files"), Buffer()),
+                 files[0]->verifies()),
+        files_(std::move(files)) {
+    std::vector<FieldPtr> fields = CommonFields();
+    const Metadata metadata = files_[0]->schema().metadata();
+    std::erase_if(files_, [](const auto& file) { return file->rows() == 0; });
+    for (const auto& file : files_) {
+      if (file->rows() > kMaxRows - rows_) Fail(Fault::kArgument, "a table can have at most ", kMaxRows, " rows");
+      starts_.push_back(std::exchange(rows_, rows_ + file->rows()));
+      segments_ += file->segments();
+    }
+    // Together, the files' categories may need wider codes.
+    for (size_t column = 0; column < fields.size(); ++column) {
+      if (!TracksCategories(*fields[column])) continue;
+      std::vector<Part> parts;
+      for (const uint64_t row : LastRows()) parts.push_back({&ChunkAt(row, column).node, {}});
+      fields[column] =
+          WithinColumn(fields[column]->name, [&] { return ReadParts(fields[column], parts, false).field; });
+    }
+    schema_ = std::make_unique<Schema>(Schema::Serialize(fields, metadata));
+  }
+
+  const BlockRef& commit_ref() const override { return no_commit_; }
+  const Schema& schema() const override { return *schema_; }
+
+  Chunk ChunkAt(uint64_t row, size_t column) const override {
+    const size_t file = FileAt(row);
+    const std::string& name = files_[file]->source().name();
+    const Chunk chunk =
+        Within([&] { return name; }, [&] { return files_[file]->ChunkAt(row - starts_[file], column); });
+    return {chunk.node, starts_[file] + chunk.first_row, chunk.directory_bytes, name};
+  }
+
+  std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const override {
+    const size_t file = FileAt(row);
+    const auto [first, end] = files_[file]->SegmentAt(row - starts_[file]);
+    return {starts_[file] + first, starts_[file] + end};
+  }
+
+  std::vector<uint64_t> LastRows() const override {
+    std::vector<uint64_t> rows(files_.size());
+    for (size_t file = 0; file < files_.size(); ++file) rows[file] = starts_[file] + files_[file]->rows() - 1;
+    return rows;
+  }
+
+  void CheckUnchanged(uint64_t first, uint64_t last) const override {
+    for (size_t file = files_.empty() ? 0 : FileAt(first); file < files_.size() && starts_[file] <= last; ++file) {
+      Within([&] { return files_[file]->source().name(); }, [&] { files_[file]->CheckUnchanged(0, 0); });
+    }
+  }
+
+ private:
+  size_t FileAt(uint64_t row) const { return std::ranges::upper_bound(starts_, row) - starts_.begin() - 1; }
+
+  std::vector<FieldPtr> CommonFields() const {
+    const Schema& first = files_[0]->schema();
+    std::vector<FieldPtr> fields(first.size());
+    for (size_t column = 0; column < first.size(); ++column) fields[column] = first.field(column);
+    for (const auto& file : files_) {
+      const Schema& other = file->schema();
+      const auto differs = [&](const std::string& how) {
+        Fail(Fault::kArgument, file->source().name(), " has ", how, " in ", files_[0]->source().name(),
+             "; to merge such files, convert them with on_mismatch='union'");
+      };
+      if (other.size() != first.size()) differs(Join(other.size(), " columns, but there are ", first.size()));
+      for (size_t column = 0; !other.SameBytes(first) && column < first.size(); ++column) {
+        const FieldPtr& field = other.field(column);
+        fields[column] = field->name == first.name(column) ? Common(fields[column], field) : nullptr;
+        if (fields[column]) continue;
+        differs(Join("the column '", field->name, "' (", field->TypeName(), ") where there is '", first.name(column),
+                     "' (", first.field(column)->TypeName(), ")"));
+      }
+    }
+    return fields;
+  }
+
+  std::vector<std::shared_ptr<const Snapshot>> files_;  // those with rows
+  std::vector<uint64_t> starts_;
+  std::unique_ptr<const Schema> schema_;
+  BlockRef no_commit_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Snapshot> JoinFiles(std::vector<std::shared_ptr<const Snapshot>> files) {
+  if (files.empty() || files.size() > kMaxFiles)
+    Fail(Fault::kArgument, "a table needs 1 to ", kMaxFiles, " files, not ", files.size());
+  return files.size() == 1 ? files[0] : std::make_shared<Dataset>(std::move(files));
+}
+
+}  // namespace colonnade
