@@ -218,3 +218,16 @@ def test_the_kind_of_a_root_file(through, tmp_path, options, kind):
     assert through({"x": [4, 9]}, "root", **options).arrow().to_pydict() == {"x": [4, 9]}
     with pytest.importorskip("uproot").open(tmp_path / "out.root") as file:
         assert file.classname_of("events") == kind
+
+
+@pytest.mark.parametrize("bad", [b"\xe9", b"\xc0\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xe2\x82", b"\x80"])
+def test_text_that_is_not_utf8_is_refused(tmp_path, bad):
+    text = pa.array(["é€😀".encode(), bad, b"\xac"]).view(pa.string())
+    with pytest.raises(cn.InvalidArgumentError, match=r"'s'.*row 1.*UTF-8"):
+        cn.store({"s": text}, tmp_path / "t.cln")
+
+
+def test_an_index_that_pyarrow_kept_in_metadata_is_exported(tmp_path):
+    frame = pd.DataFrame({"v": [1.5, 2.5]}, pd.RangeIndex(10, 14, 2, name="run"))
+    cn.store(pa.table(frame), tmp_path / "t.cln").saveas(tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().split() == ["v,run", "1.5,10", "2.5,12"]

@@ -94,7 +94,10 @@ def saveas(
     if columns is not None:
         selection = Selection(selection.table[list(columns)])
     data = _shaping.shaped(_native.read(selection.table, batch_size), None, dtypes or {})
-    run.execute(run.checked(Task(job, [data], None if dtypes else selection)))
+    core = selection.table._core
+    is_whole = core.row_numbers() == range(core.stored_rows) and core.num_columns == core.all_columns().num_columns
+    (indexed,) = with_index_columns([data]) if is_whole and columns is None and output.format is not NATIVE else [data]
+    run.execute(run.checked(Task(job, [indexed], None if dtypes or indexed is not data else selection)))
     return _result(output)
 
 

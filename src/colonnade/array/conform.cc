@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "colonnade/array/take.h"
+#include "colonnade/array/utf8.h"
 
 namespace colonnade {
 namespace {
@@ -72,6 +73,7 @@ Array Retype(Array array, const FieldPtr& field, size_t own_nulls) {
     std::iota(rows.begin(), rows.end(), 0);
     array = Take(array, rows);
   }
+  if (IsText(field->kind)) CheckUtf8(array);
   if (array.shape() == Shape::kList && array.item_count() < array.children[0].length) array = Trimmed(array);
   for (size_t index = 0; index < array.children.size(); ++index) {
     Array& child = array.children[index];
