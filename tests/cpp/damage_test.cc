@@ -139,6 +139,69 @@ TEST_P(Damage, ForgedMetadataIsReadSafely) {
   EXPECT_GT(refused, 1000);
 }
 
+void ExpectRightOrRefused(const Array& column, ByteVector file) {
+  SCOPED_TRACE(column.field->name);
+  const auto read = [&](size_t size) {
+    return Table::Open(std::make_shared<MemorySource>("memory.cln", Buffer(file.data(), size, nullptr))).Read();
+  };
+  ASSERT_TRUE(SameColumns(read(file.size()), {{column}}));
+  for (size_t at = 0; at < file.size(); ++at) {
+    ASSERT_TRUE(Fails(Fault::kCorrupt, "", [&] { read(at); })) << "cut at " << at;
+    for (int bit = 0; bit < 8; ++bit) {
+      file[at] ^= uint8_t(1 << bit);
+      try {
+        ASSERT_TRUE(SameColumns(read(file.size()), {{column}})) << "byte " << at << ", bit " << bit;
+      } catch (const Error& error) {
+        ASSERT_EQ(error.fault(), Fault::kCorrupt) << "byte " << at << ", bit " << bit << ": " << error.what();
+      }
+      file[at] ^= uint8_t(1 << bit);
+    }
+  }
+}
+
+TEST_P(Damage, EveryFlipAndCutOfEveryTypeIsRefusedOrHarmless) {
+  for (const FieldPtr& field : AllFields()) {
+    const Array column = RandomArray(field, 3, random_);
+    ExpectRightOrRefused(column, WriteFile({{column}}, {GetParam()}));
+  }
+}
+
+TEST(Encodings, EveryFlipAndCutOfEachIsRefusedOrHarmless) {
+  std::vector<std::pair<Array, ByteVector>> samples;
+  for (const Array& column : SamplesOfEncodings()) samples.emplace_back(column, WriteFile({{column}}));
+  std::ranges::stable_sort(samples, {}, [](const auto& sample) { return sample.second.size(); });
+  EncodingSet seen = SetOf(Encoding::kPlain);  // the other layout
+  for (const auto& [column, file] : samples) {
+    const EncodingSet used = Open(file).snapshot().ChunkAt(0, 0).node.table.encodings;
+    if (used & ~seen) ExpectRightOrRefused(column, file);
+    seen |= used;
+  }
+  EXPECT_EQ(seen, 2 * SetOf(Encoding::kZstd) - 1);
+}
+
+// Each byte of the metadata in turn becomes a huge number, under valid checksums.
+TEST_P(Damage, HugeClaimsAreRefusedWithoutAskingForTheMemory) {
+  size_t refused = 0;
+  for (const Kind kind : {Kind::kNull, Kind::kInt64, Kind::kString, Kind::kCategorical, Kind::kList}) {
+    const ByteVector file = WriteFile({{RandomArray(FieldOfKind(kind), 5, random_)}}, {GetParam()});
+    for (const Block block : {Block::kSchema, Block::kDirectory, Block::kSegment, Block::kCommit}) {
+      for (size_t at = 0, size = 1; at < size; ++at) {
+        for (const uint64_t claim : {uint64_t{1} << 39, uint64_t{1} << 47, UINT64_MAX}) {
+          ByteWriter huge;
+          huge.Varint(claim);
+          const ByteVector forged = Forge(file, block, [&](ByteVector& bytes) {
+            size = bytes.size();
+            bytes.insert(bytes.erase(bytes.begin() + at), huge.bytes().begin(), huge.bytes().end());
+          });
+          ASSERT_NO_THROW(refused += ErrorOf([&] { EXPECT_EQ(Open(forged).Read()[0].length, 5); }).has_value())
+              << TraitsOf(kind).name << ", block " << int(block) << ", byte " << at << ": " << claim;
+        }
+      }
+    }
+  }
+  EXPECT_GT(refused, 500);
+}
+
 TEST(Foreign, FilesAreCalledSo) {
   for (const std::string_view text :
        {"x", "PAR1 and then enough bytes to fill more than a header of eighty, which is this many"}) {

@@ -161,6 +161,7 @@ Array TextArray(const FieldPtr& field, const std::vector<std::string>& values) {
   std::string text = "before";
   const size_t first = text.size();
   for (const std::string& value : values) text += value;
+  if (IsText(field->kind)) std::ranges::replace(text, '\xFF', '\x7F');  // binary keeps the byte that UTF-8 lacks
   Array array = FixedArray(field, values.size(), AsBytes(text));
   SetOffsets(array, first, [&](size_t i) { return values[i].size(); });
   return array;
@@ -181,6 +182,23 @@ Array RandomArray(const FieldPtr& field, size_t length, Random& random) {
 
 std::vector<Array> RandomColumns(std::span<const FieldPtr> fields, size_t rows, Random& random) {
   return Generate<Array>(fields.size(), [&](size_t i) { return RandomArray(fields[i], rows, random); });
+}
+
+std::vector<Array> SamplesOfEncodings() {
+  Random random(1);
+  std::vector<Array> samples;
+  for (const size_t rows : {100, 1100}) {
+    for (const auto& pattern : IntegerPatterns(64))
+      samples.push_back(NumberArray(Kind::kInt64, pattern.make(rows, random)));
+    for (const auto& pattern : FloatPatterns())
+      samples.push_back(FloatArray(Kind::kFloat64, pattern.make(rows, random)));
+    for (const auto& pattern : TextPatterns())
+      samples.push_back(TextArray(FieldOfKind(Kind::kString), pattern.make(rows, random)));
+    for (const auto& pattern : FlagPatterns()) samples.push_back(NumberArray(Kind::kBool, pattern.make(rows, random)));
+    samples.push_back(RandomArray(FieldOfKind(Kind::kDecimal128), rows, random));
+  }
+  samples.push_back(TextArray(FieldOfKind(Kind::kBinary), {"too short", "for zstd"}));
+  return samples;
 }
 
 testing::AssertionResult SameRows(const Array& actual, const Array& expected) {

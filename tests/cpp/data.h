@@ -43,6 +43,8 @@ Array WithNulls(Array array, const std::function<bool(size_t)>& is_null);
 // Values and nulls in patterns picked at random, with rubbish under the nulls.
 Array RandomArray(const FieldPtr& field, size_t length, Random& random);
 std::vector<Array> RandomColumns(std::span<const FieldPtr> fields, size_t rows, Random& random);
+// A column of each pattern. Between them they call for every encoding.
+std::vector<Array> SamplesOfEncodings();
 
 // The same nulls, and the same bits in every value. Categoricals are compared by their values.
 testing::AssertionResult SameRows(const Array& actual, const Array& expected);

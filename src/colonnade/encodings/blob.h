@@ -13,6 +13,8 @@ struct ZSTD_CCtx_s;
 
 namespace colonnade {
 
+inline constexpr uint64_t kGreatestRatio = 44'000;  // zstd's, with a block of 128 KiB in three bytes
+
 // Samples of a chunk's text, which zstd treats as if they came before each of its pages. Pages can then be short, for
 // reading single rows, and still be as small as long ones. Safe to use from several threads.
 class Primer {

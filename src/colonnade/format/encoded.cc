@@ -74,6 +74,11 @@ class EncodedNode final : public Node {
       if (piece.size > 0) piece.checksum = locations.Fixed<uint32_t>();
       offset += piece.size;
     }
+    // Text is allocated before it is decoded. It comes from its page, or each row from the dictionary.
+    for (size_t page = 0; field->shape() == Shape::kBytes && page < table.pages(); ++page) {
+      Require(table.ItemsOf(page) / kGreatestRatio <= pieces_[page + 1].size + table.RowsOf(page) * pieces_[0].size,
+              "a page claims more text than it can hold");
+    }
   }
 
   std::shared_ptr<const Dictionary> LoadDictionary() const override {

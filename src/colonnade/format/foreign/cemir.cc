@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "colonnade/base/parallel.h"
+#include "colonnade/encodings/blob.h"
 #include "colonnade/format/foreign/adapter.h"
 
 namespace colonnade {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr size_t kWidth = 8;
 constexpr size_t kTrailerSize = sizeof(uint64_t) + kCemirMagic.size();
-constexpr uint64_t kGreatestRatio = 44'000;  // zstd's, with a block of 128 KiB in three bytes
 
 struct Block {
   std::string name;
