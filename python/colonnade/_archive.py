@@ -8,10 +8,10 @@ import uuid
 from collections.abc import Mapping
 
 from colonnade import _batches, _core
-from colonnade._paths import APPENDED, Path, Paths, absolute, files_in, is_folder
+from colonnade._paths import APPENDED, Path, Paths, absolute, files_in, files_of, is_folder
 from colonnade._table import Table, open
-from colonnade._writer import Compression, Writer, check_compression, store
-from colonnade.errors import InvalidArgumentError, storage_error
+from colonnade._writer import Compression, Writer, check_compression
+from colonnade.errors import InvalidArgumentError, PathExistsError, storage_error
 
 Choice = Compression | Mapping[str, Compression] | None  # where it says nothing, a column keeps its own
 
@@ -40,22 +40,26 @@ def append(path: Path, data: object, *, compression: Choice = None) -> None:
         with update(target, compression=compression) as writer:
             writer._write(data, borrow=True)
     else:
-        store(data, target, compression=compression or "auto").close()
+        try:
+            with Writer(target, compression or "auto", None, None, False, one_piece=True) as writer:
+                writer._write(data, borrow=True)
+        except PathExistsError:
+            raise storage_error(errno.EWOULDBLOCK, os.fsdecode(target), "Another writer created the file") from None
 
 
 def compact(path: Paths, *, out: Path | None = None, compression: Choice = None, overwrite: bool = False) -> Table:
     """Rewrites a file as a few large segments, and returns it opened. In place, it is the file's writer meanwhile.
 
     With `out`, the source is left as it is, and may be several files."""
-    single = None if isinstance(path, list | tuple) or is_folder(absolute(path)) else absolute(path)
-    target = single if out is None else absolute(out)
-    if target is None:
+    files = files_of(path)
+    if out is None and (isinstance(path, list | tuple) or files != [absolute(path)]):
         raise InvalidArgumentError("several files cannot be compacted in place; name one new file with out=")
-    in_place = out is None or (overwrite and single is not None and _same_file(single, target))
+    target = files[0] if out is None else absolute(out)
+    in_place = out is None or (overwrite and os.path.realpath(target) in map(os.path.realpath, files))
     with contextlib.ExitStack() as stack:
-        table = (
-            stack.enter_context(contextlib.closing(_core.Writer(target))).committed() if in_place else open(path)._core
-        )
+        if in_place:  # lock before reading, or an append in between would be lost
+            stack.enter_context(contextlib.closing(_core.Writer(target)))
+        table = open(files)._core
         writer = stack.enter_context(
             contextlib.closing(_like(table, target, compression, in_place or overwrite, in_place))
         )
@@ -63,10 +67,6 @@ def compact(path: Paths, *, out: Path | None = None, compression: Choice = None,
             writer.write(arrays, len(arrays[0]) if arrays else table.num_rows, False)
         writer.commit()
         return open(target)
-
-
-def _same_file(a: bytes, b: bytes) -> bool:
-    return os.path.realpath(a) == os.path.realpath(b)
 
 
 def _chosen(table: _core.Table, compression: Choice) -> list[Compression]:
@@ -93,19 +93,37 @@ def _append_file(folder: bytes, data: object, compression: Choice) -> None:
             if files:
                 last = _core.Table.open(files[-1])
                 writer._adopt(_like(last, staged, compression, False, False), last)
+                if getattr(getattr(data, "index", None), "start", 0):  # a frame that may go on numbering the rows
+                    writer._rows = len(open(files))
             writer._write(data, borrow=True)
+        if ordered := [name for name, field in writer._schema.items() if _has_order(field)]:
+            open([*files, staged])[-1:, ordered]._core.read()  # raises if the new order contradicts the folder's
         newest = APPENDED.fullmatch(os.path.basename(files[-1])) if files else None
         for number in itertools.count(int(newest[1]) + 1 if newest else 1):
-            with contextlib.suppress(FileExistsError):
-                os.link(staged, os.path.join(folder, b"appended-%06d.cln" % number))
+            name = os.path.join(folder, b"appended-%06d.cln" % number)
+            try:
+                os.link(staged, name)
                 break
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+            except FileExistsError:
+                if not files:  # another writer came first, and set the schema
+                    open([name, staged])
+        _sync(folder)
+        if not files:  # the folder itself may be new
+            _sync(os.path.join(folder, b".."))
     except OSError as error:
         raise storage_error(error.errno or errno.EIO, os.fsdecode(folder)) from None
     finally:
         with contextlib.suppress(OSError):
             os.unlink(staged)
+
+
+def _has_order(field: _core.Field) -> bool:
+    return field.ordered or any(map(_has_order, field.children))
+
+
+def _sync(folder: bytes) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -56,10 +56,9 @@ def files_of(path: Paths) -> list[bytes]:
         if not path:
             raise InvalidArgumentError("the list of files is empty")
         files = [file for item in path for file in files_of(item)]
-    elif isinstance(path, str) and is_glob(path):
-        files = [
-            absolute(name) for name in sorted(glob.glob(path, recursive=True), key=natural) if os.path.isfile(name)
-        ]
+    elif isinstance(path, str | os.PathLike) and is_glob(pattern := os.fsdecode(path)):
+        names = sorted(glob.glob(pattern, recursive=True), key=natural)
+        files = [absolute(name) for name in names if os.path.isfile(name)]
     elif is_folder(whole := absolute(path)):
         files = files_in(whole)
     else:

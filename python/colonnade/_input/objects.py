@@ -45,7 +45,7 @@ def from_values(name: str, values: list[Any] | Values, exact: bool = False) -> A
         try:
             return _from_list(name, values, exact)
         except RecursionError:
-            raise InvalidArgumentError(f"column {name!r}: a value is nested too deeply, or contains itself") from None
+            raise InvalidArgumentError(f"column {name!r}: a value is nested over 64 deep, or contains itself") from None
     if values.dtype.kind in "OT" or values.dtype.names is not None:
         return shaped(name, values, None, partial(_flat, exact=exact))
     return from_numpy(name, values)

@@ -9,7 +9,9 @@ from colonnade._core import Array, Field
 from colonnade._input import arrow, objects
 from colonnade._input.source import Source, blame, checked_name, single_batch
 from colonnade._optional import is_instance
-from colonnade.errors import ColonnadeError, UnsupportedTypeError
+from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError
+
+_MOST_COLUMNS = 1_000_000
 
 
 def source_of(data: Any, names: Collection[str], rows: int) -> Source:
@@ -17,11 +19,13 @@ def source_of(data: Any, names: Collection[str], rows: int) -> Source:
     if isinstance(data, np.ndarray) and data.dtype.names is not None and data.ndim == 1:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
+        _check_width(len(data))
         columns = [_column(name, values) for name, values in data.items()]
         return single_batch(columns, [], len(columns[0][1]) if columns else 0)
     if is_instance(data, "pandas", "DataFrame"):  # its own Arrow stream would turn NaN into null
         from colonnade._input import pandas
 
+        _check_width(data.shape[1])
         return pandas.source_of(data, names, rows)
     if hasattr(data, "__arrow_c_stream__"):
         return arrow.source_of(data)
@@ -29,6 +33,12 @@ def source_of(data: Any, names: Collection[str], rows: int) -> Source:
         f"cannot store {type(data).__name__}: expected a dict of columns, a one-dimensional structured array, "
         "a data frame, or an object with __arrow_c_stream__"
     )
+
+
+def _check_width(columns: int) -> None:
+    """The core checks this too, but only after every column has been converted."""
+    if columns > _MOST_COLUMNS:
+        raise InvalidArgumentError(f"a table can have at most {_MOST_COLUMNS:,} columns")
 
 
 def _column(name: object, values: Any) -> tuple[Field, Array]:
