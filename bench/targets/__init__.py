@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import access, convert, memory, read, size, small, survey, write
+from bench.targets import access, convert, growth, memory, read, size, small, survey, write
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
@@ -21,8 +21,10 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "A5": small.thousand_rows,
     "C1": convert.formats,
     "C2": convert.csv,
+    "P1": growth.appends,
     "M1": memory.stream,
     "M2": memory.read,
+    "M3": growth.tenfold,
     "survey": survey.every_peer,
 }
 DEFAULT = [name for name in TARGETS if name != "survey"]

@@ -26,7 +26,7 @@ def test_targets_run_on_a_small_table(tmp_path, capsys):
         }
     )
     pq.write_table(table, tmp_path / "sensors.parquet")
-    targets = [name for name in TARGETS if name not in ("S4", "A4", "M1")]  # These bring large tables.
+    targets = [name for name in TARGETS if name not in ("S4", "A4", "P1", "M1", "M3")]  # These bring large tables.
     figures = tmp_path / "figures.json"
 
     main(
