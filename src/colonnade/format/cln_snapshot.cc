@@ -68,9 +68,13 @@ ClnSnapshot::Chunk ClnSnapshot::ChunkAt(uint64_t row, size_t column) const {
   const ChunkEntry& entry = segment.entries[column];
   Require(owner.first_row == first_row && entry.rows_before == 0, "a chunk starts inside a segment");
 
-  const Node& node =
-      segment.chunks[column].Get([&] { return OpenChunk(source_, schema_.field(column), entry.directory); });
-  const Chunk chunk = {node, first_row, entry.directory.size};
+  // A chunk that spans segments is always kept, since its directory may be long and each of them needs it.
+  constexpr size_t kNodeBytes = 1500;
+  const Lazy<Node>& kept = segment.chunks[column];
+  const auto open = [&] { return OpenChunk(source_, schema_.field(column), entry.directory); };
+  const bool keeps = kept.Peek() || rows_before > 0 || source_.Affords(kNodeBytes + 4 * entry.directory.size);
+  const std::shared_ptr<const Node> own = keeps ? nullptr : open();
+  const Chunk chunk = {own ? *own : kept.Get(open), first_row, entry.directory.size, own};
   Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_,
           "a chunk has the wrong length");
   return chunk;

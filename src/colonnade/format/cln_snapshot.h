@@ -11,7 +11,7 @@
 namespace colonnade {
 
 // One commit of a .cln file. Opening reads the header, the commit and the schema; the index, segments and chunks are
-// read when a row leads to them, and then kept.
+// read when a row leads to them, and kept while there is room.
 class ClnSnapshot final : public Snapshot {
  public:
   ClnSnapshot(std::shared_ptr<const Source> bytes, bool verify, const std::optional<BlockRef>& wanted);

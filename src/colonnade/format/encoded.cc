@@ -86,11 +86,8 @@ class EncodedNode final : public Node {
     if (const auto* kept = dictionary_.Peek()) return *kept;
     auto dictionary = std::make_shared<const Dictionary>(
         Within([] { return "its dictionary"; }, [&] { return DecodeDictionary(Read(pieces_[0]).bytes(), *field); }));
-    const auto size = int64_t(dictionary->values.size() + dictionary->entries.size() + dictionary->primer.size() +
-                              2 * Buffer::kSlack);
-    if (source_.dictionary_budget.fetch_sub(size) >= size) return dictionary_.Get([&] { return dictionary; });
-    source_.dictionary_budget += size;
-    return dictionary;
+    const size_t size = dictionary->values.size() + dictionary->entries.size() + dictionary->primer.size();
+    return source_.Affords(size + 2 * Buffer::kSlack) ? dictionary_.Get([&] { return dictionary; }) : dictionary;
   }
 
   void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override {

@@ -33,8 +33,11 @@ struct PageTable {
 struct NodeSource {
   std::shared_ptr<const Source> bytes;
   bool verify = true;
-  // Decoded dictionaries are kept for the next read until they add up to this many bytes.
-  mutable std::atomic<int64_t> dictionary_budget = int64_t{32} << 20;
+  // Parsed directories and decoded dictionaries are kept for the next read until they add up to this many bytes.
+  mutable std::atomic<int64_t> budget = int64_t{48} << 20;
+
+  // Takes `bytes` from the budget, if it has them.
+  bool Affords(uint64_t bytes) const { return budget >= int64_t(bytes) && budget.fetch_sub(int64_t(bytes)) >= 0; }
 };
 
 // One field's part of a chunk: its validity and its own values or offsets. A chunk is the node of a column, and a

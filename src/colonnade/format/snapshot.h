@@ -24,13 +24,16 @@ class Snapshot {
   virtual const BlockRef& commit_ref() const = 0;
   virtual const Schema& schema() const = 0;
   uint64_t rows() const { return rows_; }
+  // Leaves it a share of what it may keep in memory, as one of so many files.
+  void ShareBudget(size_t files) const { source_.budget = source_.budget / int64_t(files); }
   uint64_t segments() const { return segments_; }
 
   struct Chunk {
     const Node& node;
     uint64_t first_row;
     uint64_t directory_bytes;
-    std::string_view file{};  // if the table has several
+    std::shared_ptr<const Node> owner{};  // of `node`, if the snapshot does not keep it
+    std::string_view file{};              // if the table has several
 
     uint64_t end_row() const { return first_row + node.table.rows; }
   };

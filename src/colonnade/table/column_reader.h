@@ -4,7 +4,7 @@
 #include <span>
 
 #include "colonnade/array/array.h"
-#include "colonnade/format/node.h"
+#include "colonnade/format/snapshot.h"
 #include "colonnade/table/rows.h"
 
 namespace colonnade {
@@ -17,6 +17,11 @@ struct Part {
   bool is_items = false;    // whether these are the items of lists, rather than rows of the table
   std::string_view file{};  // for errors, if the table has several
 
+  std::shared_ptr<const Node> owner{};  // of `node`, if nothing else keeps it
+
+  static Part Of(const Snapshot::Chunk& chunk, Rows rows) {
+    return {&chunk.node, std::move(rows), chunk.first_row, false, chunk.file, chunk.owner};
+  }
   static Part All(const Node& node) { return {&node, Rows::Range(0, node.table.rows)}; }
 };
 

@@ -46,12 +46,13 @@ class Dataset final : public Snapshot {
       if (file->rows() > kMaxRows - rows_) Fail(Fault::kArgument, "a table can have at most ", kMaxRows, " rows");
       starts_.push_back(std::exchange(rows_, rows_ + file->rows()));
       segments_ += file->segments();
+      file->ShareBudget(files_.size());
     }
     // Together, the files' categories may need wider codes.
     for (size_t column = 0; column < fields.size(); ++column) {
       if (!TracksCategories(*fields[column])) continue;
       std::vector<Part> parts;
-      for (const uint64_t row : LastRows()) parts.push_back({&ChunkAt(row, column).node, {}});
+      for (const uint64_t row : LastRows()) parts.push_back(Part::Of(ChunkAt(row, column), {}));
       fields[column] =
           WithinColumn(fields[column]->name, [&] { return ReadParts(fields[column], parts, false).field; });
     }
@@ -66,7 +67,7 @@ class Dataset final : public Snapshot {
     const std::string& name = files_[file]->source().name();
     const Chunk chunk =
         Within([&] { return name; }, [&] { return files_[file]->ChunkAt(row - starts_[file], column); });
-    return {chunk.node, starts_[file] + chunk.first_row, chunk.directory_bytes, name};
+    return {chunk.node, starts_[file] + chunk.first_row, chunk.directory_bytes, chunk.owner, name};
   }
 
   std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const override {

@@ -28,7 +28,7 @@ struct Block {
 class ChunkTest {
  public:
   ChunkTest(const Filter::Test& test, const Snapshot::Chunk& chunk)
-      : test_(test), node_(chunk.node), origin_(chunk.first_row) {
+      : test_(test), owner_(chunk.owner), node_(chunk.node), origin_(chunk.first_row) {
     const bool is_categorical = node_.field->shape() == Shape::kCategorical;
     if (test.values && !Comparable(test.values->field(), is_categorical ? *node_.field->children[0] : *node_.field)) {
       Fail(Fault::kType, "a ", node_.field->TypeName(), " cannot be compared with a ", test.values->field().TypeName());
@@ -142,6 +142,7 @@ class ChunkTest {
   }
 
   const Filter::Test& test_;
+  std::shared_ptr<const Node> owner_;
   const Node& node_;
   uint64_t origin_;
   Lazy<Lookup> lookup_;

@@ -136,8 +136,7 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
   for (uint64_t position = 0; position < ascending.size();) {
     const Snapshot::Chunk chunk = snapshot_->ChunkAt(ascending[position], stored);
     const uint64_t end = ascending.Find(chunk.end_row());
-    parts.push_back(
-        {&chunk.node, ascending.Take(Rows::Range(position, end - position)), chunk.first_row, false, chunk.file});
+    parts.push_back(Part::Of(chunk, ascending.Take(Rows::Range(position, end - position))));
     position = end;
   }
   // Whichever rows are read, their categories are all of the column's, which the writer keeps in each file's last
@@ -145,8 +144,8 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
   if (parts.empty() ? HasCategories(*field(column)) : TracksCategories(*field(column))) {
     snapshot_->CheckUnchanged(0, UINT64_MAX);
     std::vector<Part> lasts;
-    for (const uint64_t row : snapshot_->LastRows()) lasts.push_back({&snapshot_->ChunkAt(row, stored).node, {}});
-    if (parts.size() != 1 || lasts.size() != 1 || parts[0].node != lasts[0].node)
+    for (const uint64_t row : snapshot_->LastRows()) lasts.push_back(Part::Of(snapshot_->ChunkAt(row, stored), {}));
+    if (parts.size() != 1 || lasts.size() != 1 || parts[0].origin != lasts[0].origin)
       parts.insert(parts.begin(), lasts.begin(), lasts.end());
   }
   return ReadParts(field(column), parts, copy);
@@ -155,7 +154,8 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
 // Rows in any order can come straight from a column that is one array, if looking at all of it costs nothing.
 std::optional<Array> Table::GatherColumn(size_t column, std::span<const uint64_t> rows) const {
   if (snapshot_->LastRows().size() > 1) return std::nullopt;
-  const Node& node = snapshot_->ChunkAt(0, StoredColumn(column)).node;
+  const Snapshot::Chunk chunk = snapshot_->ChunkAt(0, StoredColumn(column));
+  const Node& node = chunk.node;
   if (node.table.rows != snapshot_->rows() || !node.IsViewFree()) return std::nullopt;
   const std::optional<Array> view = node.View(0, node.table.rows);
   return view ? std::optional(colonnade::Take(*view, rows)) : std::nullopt;

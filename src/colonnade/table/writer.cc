@@ -248,10 +248,11 @@ void Writer::Commit() {
 Compression CompressionOf(const Table& table, size_t column) {
   const Snapshot& snapshot = table.snapshot();
   if (snapshot.segments() == 0) return Compression::kAuto;
-  const Node& last = WithinFile(snapshot.source(), [&]() -> const Node& {
-    return snapshot.ChunkAt(snapshot.LastRows().back(), table.StoredColumn(column)).node;
+  const Snapshot::Chunk last = WithinFile(snapshot.source(), [&] {
+    snapshot.CheckUnchanged(snapshot.LastRows().back(), UINT64_MAX);
+    return snapshot.ChunkAt(snapshot.LastRows().back(), table.StoredColumn(column));
   });
-  return last.table.encodings == SetOf(Encoding::kPlain) ? Compression::kNone : Compression::kAuto;
+  return last.node.table.encodings == SetOf(Encoding::kPlain) ? Compression::kNone : Compression::kAuto;
 }
 
 }  // namespace colonnade
