@@ -119,7 +119,7 @@ TEST(Table, SegmentsAreCutByRowsAndByBytes) {
   for (const size_t rows : {99, 100, 101, 199, 200, 201}) {
     const std::vector<Array> columns = {NumberArray(Kind::kInt32, Generate<int32_t>(rows, std::identity()))};
     for (const WriterOptions& options : {WriterOptions{.segment_rows = 100}, WriterOptions{.segment_bytes = 403}}) {
-      const ByteVector file = WriteFile(columns, {.options = options, .cuts = {1, 100}});
+      const ByteVector file = WriteFile(columns, {.options = options, .cuts = {1, std::min<size_t>(rows, 100)}});
       EXPECT_EQ(Open(file).snapshot().segments(), DivideUp(rows, 100)) << rows;
       EXPECT_EQ(Open(file).snapshot().SegmentAt(0).second, std::min<size_t>(rows, 100)) << rows;
       ExpectHolds(file, columns);
