@@ -13,6 +13,7 @@ from colonnade._info import ColumnInfo, TableInfo, info
 from colonnade._table import Table, open, verify
 from colonnade._threads import get_threads, set_threads
 from colonnade._writer import Writer, create, store
+from colonnade.engines.polars import scan_polars
 from colonnade.errors import (
     ColonnadeError,
     ColumnNotFoundError,
@@ -32,6 +33,7 @@ from colonnade.errors import (
 
 if TYPE_CHECKING:
     from colonnade import interop
+    from colonnade.engines.dask import read_dask, to_dask_store
     from colonnade.interop._convert import convert, saveas
     from colonnade.interop._shortcuts import (
         from_csv,
@@ -49,6 +51,10 @@ else:
         """The converters are loaded on first use, so that a program that only reads does not wait for them."""
         if name not in __all__:
             raise AttributeError(f"module 'colonnade' has no attribute {name!r}")
+        if name in ("read_dask", "to_dask_store"):
+            from colonnade.engines import dask
+
+            return getattr(dask, name)
         import colonnade.interop._shortcuts as shortcuts
 
         return globals()["interop"] if name == "interop" else getattr(shortcuts, name)
@@ -95,9 +101,12 @@ __all__ = [
     "info",
     "interop",
     "open",
+    "read_dask",
     "saveas",
+    "scan_polars",
     "set_threads",
     "store",
+    "to_dask_store",
     "to_root",
     "update",
     "verify",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, final, overload
 from colonnade import _batches, _core, _metadata, _rows, _text
 from colonnade._column import Column
 from colonnade._exports import Exports
+from colonnade._optional import require
 from colonnade._output.arrow import to_arrow
 from colonnade._paths import Paths, files_of
 from colonnade._snapshot import Snapshot, snapshot_of
@@ -151,6 +152,13 @@ class Table(Exports):
     def arrow(self) -> Any:
         """A `pyarrow.Table`. Uncompressed columns are views of the file."""
         return to_arrow(self._core, column=False)
+
+    def arrow_dataset(self) -> Any:
+        """A `pyarrow.dataset.Dataset` that DuckDB pushes columns and filters into. There NaN is above every number."""
+        require("pyarrow", "arrow_dataset")
+        from colonnade.engines.arrow import Dataset
+
+        return Dataset(self[:])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         from colonnade._output.numpy import to_structured

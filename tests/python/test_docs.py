@@ -20,7 +20,9 @@ def blocks(page, language):
     return "".join(found)
 
 
-@pytest.mark.parametrize("page", ["python.md", "convert.md", "reading.md", "archive.md", "predecessors.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "convert.md", "reading.md", "archive.md", "engines.md", "predecessors.md"]
+)
 def test_python_guide(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = doctest.DocTestParser().get_doctest(blocks(page, "python"), {}, page, None, 0)

@@ -1,0 +1,98 @@
+"""Reading a Polars predicate from its JSON. That form is not stable, so what is not recognised is left to Polars."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from colonnade._filter.tree import Filter, IsNan, IsNull, IsTrue, Operator
+from colonnade._table import Table
+from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, membership, narrowed
+
+_RELATIONS: dict[str, Operator] = {"Eq": "==", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
+_ENDS: dict[str, tuple[Operator, Operator]] = {
+    "Both": (">=", "<="),
+    "Left": (">=", "<"),
+    "Right": (">", "<="),
+    "None": (">", "<"),
+}
+_UNITS = {"Milliseconds": "ms", "Microseconds": "us", "Nanoseconds": "ns"}
+
+
+def narrow(table: Table, predicate: Any, schema: Any) -> tuple[Table, bool]:
+    """At least the rows that pass, and whether these are all that do."""
+    rows, rest = narrowed(table, _conjuncts(predicate), lambda node: _translate(node, table, schema))
+    return rows, not rest
+
+
+def _conjuncts(predicate: Any) -> Iterator[Any]:
+    match predicate:
+        case {"BinaryExpr": {"left": left, "op": "And" | "LogicalAnd", "right": right}}:
+            yield from _conjuncts(left)
+            yield from _conjuncts(right)
+        case _:
+            yield predicate
+
+
+def _translate(node: Any, table: Table, schema: Any) -> Filter:
+    match node:
+        case {"Column": str(name)}:
+            return IsTrue(name)
+        case {"BinaryExpr": {"left": left, "op": "And" | "LogicalAnd", "right": right}}:
+            return _translate(left, table, schema) & _translate(right, table, schema)
+        case {"BinaryExpr": {"left": left, "op": "Or" | "LogicalOr", "right": right}}:
+            return _translate(left, table, schema) | _translate(right, table, schema)
+        case {"BinaryExpr": {"left": {"Column": name}, "op": str(op), "right": literal}} if op in _RELATIONS:
+            return comparison(table, name, _RELATIONS[op], _value(literal, schema[name]))
+        case {"BinaryExpr": {"left": literal, "op": str(op), "right": {"Column": name}}} if op in _RELATIONS:
+            return comparison(table, name, MIRRORED[_RELATIONS[op]], _value(literal, schema[name]))
+        case {"Function": {"input": [part], "function": {"Boolean": "Not"}}}:
+            return ~_translate(part, table, schema)
+        case {"Function": {"input": [{"Column": name}, *arguments], "function": {"Boolean": function}}}:
+            return _function(function, arguments, table, name, schema[name])
+    raise InexactError
+
+
+def _function(function: Any, arguments: list[Any], table: Table, name: str, dtype: Any) -> Filter:
+    match function, arguments:
+        case "IsNull" | "IsNotNull", []:
+            return IsNull(name) if function == "IsNull" else ~IsNull(name)
+        case "IsNan" | "IsNotNan", [] if dtype.is_float():
+            return IsNan(name) if function == "IsNan" else ~IsNan(name)
+        case {"IsBetween": {"closed": str(closed)}}, [low, high] if closed in _ENDS:
+            above, below = _ENDS[closed]
+            start = comparison(table, name, above, _value(low, dtype))
+            return start & comparison(table, name, below, _value(high, dtype))
+        case {"IsIn": {"nulls_equal": False}}, [{"Literal": {"Scalar": {"List": list(stream)}}}]:
+            try:
+                values = pl.read_ipc_stream(bytes(stream)).to_series()
+            except pl.exceptions.PolarsError as error:
+                raise InexactError from error
+            if values.dtype == dtype and not values.null_count():
+                typed = dtype.is_float() or dtype.is_temporal()
+                return membership(table, name, list(values.to_numpy()) if typed else values.to_list())
+    raise InexactError
+
+
+def _value(literal: Any, dtype: Any) -> Any:
+    """JSON has null for NaN and the infinities, so these match nothing here."""
+    match literal:
+        case {"Literal": {"Scalar": dict(scalar)}} if len(scalar) == 1:
+            [(kind, value)] = scalar.items()
+        case _:
+            raise InexactError
+    match kind, value:
+        case ("Boolean", bool()) | ("String", str()):
+            return value
+        case _, int() if kind == str(dtype) and dtype.is_integer():
+            return value
+        case "Float64", float():
+            return np.float64(value)
+        case "Float32", float() if float(str(np.float32(value))) == value:  # or it was rounded twice
+            return np.float32(value)
+        case "Date", int() if dtype == pl.Date:
+            return np.datetime64(value, "D")
+        case "Datetime", [int(ticks), str(unit), _] if dtype == pl.Datetime and dtype.time_unit == _UNITS.get(unit):
+            return np.datetime64(ticks, dtype.time_unit)
+    raise InexactError

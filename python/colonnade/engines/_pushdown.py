@@ -1,0 +1,85 @@
+"""An engine's tests as Colonnade's filters, and the batches that an engine is given.
+
+A translation is true, false and null on just the rows where the engine's test is, so it can be negated and combined.
+Where that is not certain, there is no translation."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from colonnade._filter.tree import Compare, Filter, In, IsNan, Operator
+from colonnade.errors import CorruptFileError
+
+if TYPE_CHECKING:
+    from colonnade import _core
+    from colonnade._table import Table
+
+Node = TypeVar("Node")
+
+MIRRORED: dict[Operator, Operator] = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+_BATCH_BYTES = 16 << 20
+_LITERALS: dict[tuple[str, ...], tuple[type, ...]] = {
+    ("bool",): (bool,),
+    ("int", "uint"): (int,),
+    ("float32", "float64"): (np.float32, np.float64),
+    ("decimal",): (Decimal,),
+    ("string", "large_string"): (str,),
+    ("binary", "large_binary"): (bytes,),
+    ("timestamp", "date32"): (np.datetime64,),
+}
+
+
+class InexactError(Exception):
+    """This test is left to the engine."""
+
+
+def narrowed(table: Table, parts: Iterable[Node], translate: Callable[[Node], Filter]) -> tuple[Table, list[Node]]:
+    """The rows that pass those parts of a conjunction that can be translated, and the other parts."""
+    rest = []
+    for part in parts:
+        try:
+            table = table.where(translate(part))
+        except CorruptFileError:
+            raise
+        except (InexactError, RecursionError, TypeError, ValueError):  # the last two: `where` refuses it
+            rest.append(part)
+    return table, rest
+
+
+def comparison(table: Table, name: str, relation: Operator, value: Any) -> Filter:
+    """In the engines' order, where NaN is above every number."""
+    field = _field(table, name, [value])
+    if field.kind == "categorical" and relation not in ("==", "!="):
+        raise InexactError  # the engines do not agree with each other on the order of categories
+    test = Compare(name, relation, value)
+    return test | IsNan(name) if field.kind.startswith("float") and relation[0] == ">" else test
+
+
+def membership(table: Table, name: str, values: Sequence[Any]) -> Filter:
+    _field(table, name, values)
+    return In(name, tuple(values))
+
+
+def batches(table: Table) -> Iterator[_core.Array]:
+    """Structs of rows, each read when it is asked for."""
+    core, first = table._core, 0
+    while first < core.num_rows:
+        count = core.rows_within(first, _BATCH_BYTES)
+        yield core.slice(first, count).read_rows()
+        first += count
+
+
+def _field(table: Table, name: str, values: Sequence[Any]) -> _core.Field:
+    """Only literals of the column's own kind are taken: each engine has its own rules for converting the others."""
+    field = table._core.field(table._core.index_of(name))
+    kind = field.children[0].kind if field.kind == "categorical" else field.kind
+    types = next((types for kinds, types in _LITERALS.items() if kind.startswith(kinds)), ())
+    if not types or any(type(value) not in types or operator.ne(value, value) for value in values):
+        raise InexactError
+    return field

@@ -1,0 +1,43 @@
+"""A table as a lazy Polars frame."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from colonnade._optional import require
+from colonnade._table import Table, open
+
+if TYPE_CHECKING:
+    from colonnade._paths import Paths
+
+
+def scan_polars(source: Paths | Table) -> Any:
+    """A `polars.LazyFrame` of a table, or of what `open` takes. A query reads only the columns and rows it needs.
+
+    Every query sees the commit that is the newest now."""
+    pl = require("polars", "scan_polars")
+    from colonnade.engines._polars_filter import narrow
+    from colonnade.engines._pushdown import batches
+
+    table = source[:] if isinstance(source, Table) else open(source)  # a selection outlives `source.close()`
+    schema = pl.DataFrame(table._core.slice(0, 0).read_rows()).schema
+
+    def scan(columns: list[str] | None, predicate: Any, limit: int | None, _batch_size: int | None) -> Iterator[Any]:
+        rows = table if limit is None else table.head(limit)  # Polars counts the limit before the predicate
+        names = table.columns if columns is None else columns
+        if predicate is None:
+            yield from map(pl.DataFrame, batches(rows[names]))
+            return
+        try:
+            tree = json.loads(predicate.meta.serialize(format="json"))
+        except (pl.exceptions.PolarsError, RecursionError):
+            exact = False
+        else:
+            rows, exact = narrow(rows, tree, schema)
+        for batch in batches(rows[names if exact else list(dict.fromkeys(names + predicate.meta.root_names()))]):
+            frame = pl.DataFrame(batch)
+            yield frame if exact else frame.filter(predicate)[names]
+
+    return require("polars.io.plugins", "scan_polars").register_io_source(scan, schema=schema)

@@ -1,0 +1,191 @@
+"""Polars and DuckDB answer as they do on Parquet, and read no more than they need."""
+
+import datetime as dt
+import pickle
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from polars.testing import assert_frame_equal
+
+import colonnade as cn
+
+NAN, INF = float("nan"), float("inf")
+FLOATS = [0.1, NAN, None, 3.0, -0.0, INF, 5.5, -INF]
+TEXT = ["b", "", None, "é", "a'\n", "b", "ab", "Z"]
+TICKS = [0, 1, None, 999, 1000, 1001, -1, 86_400_000]
+EPOCH = dt.datetime(1970, 1, 1)
+DATA = pa.table(
+    {
+        "id": range(8),
+        "x": FLOATS,
+        "f": pa.array(FLOATS, pa.float32()),
+        "i": pa.array([1, 2, None, -128, 127, 0, 3, 3], pa.int8()),
+        "u": pa.array([0, 1, None, 2**64 - 1, 2**63, 5, 6, 7], pa.uint64()),
+        "s": TEXT,
+        "c": pa.array(TEXT).dictionary_encode().cast(pa.dictionary(pa.int32(), pa.string(), ordered=True)),
+        "y": pa.array(TEXT, pa.binary()),
+        "b": [True, False, None, True] * 2,
+        "ms": pa.array(TICKS, pa.timestamp("ms")),
+        "ns": pa.array(TICKS, pa.timestamp("ns")),
+        "z": pa.array(TICKS, pa.timestamp("us", "Asia/Tokyo")),
+        "zn": pa.array(TICKS, pa.timestamp("ns", "UTC")),
+        "d": pa.array([0, 1, None, -1, 2, 3, 4, 5], pa.date32()),
+        "t": pa.array([0, 1, None, 5, 2, 3, 4, 10**9], pa.time64("us")),
+        "m": pa.array([Decimal("1.25"), None, Decimal(-3), Decimal("0.1")] * 2, pa.decimal128(9, 2)),
+        "st": [{"v": value} for value in FLOATS],
+    }
+)
+c = pl.col
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("engines")
+    pq.write_table(DATA, folder / "t.parquet", write_statistics=False)  # Parquet's statistics leave NaN out
+    return cn.store(DATA, folder / "t.cln"), str(folder / "t.parquet")
+
+
+def polars_predicates():
+    literals = {
+        "x": [3, 0.1, 0.0, NAN, INF],
+        "f": [0.1, 3, pl.lit(0.1, pl.Float64), 1e300],
+        "i": [3, 2.5, 1000],
+        "u": [2**63, -1],
+        "s": ["b", ""],
+        "c": ["b"],
+        "b": [True],
+        "ms": [EPOCH + dt.timedelta(microseconds=1500), EPOCH.date()],
+        "ns": [EPOCH + dt.timedelta(microseconds=1)],
+        "z": [dt.datetime(1970, 1, 1, 9, 0, 0, 1000, ZoneInfo("Asia/Tokyo"))],
+        "d": [EPOCH.date(), EPOCH + dt.timedelta(hours=1)],
+        "m": [Decimal("0.1")],
+    }
+    for name, values in literals.items():
+        yield c(name).is_null()
+        for value in values:
+            yield from (c(name) == value, c(name) > value, c(name) <= value, pl.lit(1).is_null() | (c(name) >= value))
+    yield from (c("b"), c("x").is_nan(), pl.lit(3.0) < c("x"), c("st").struct["v"] > 3, c("x") > c("i"))
+    yield from (c("x").is_between(0, 3, closed) for closed in ("both", "left", "right", "none"))
+    yield from (c("x").is_in([0.0, 3.0]), c("x").is_in([NAN]), c("s").is_in(["b", None]), c("s").is_in(["b", "é"]))
+    yield from (c("u").is_in([1, 5]), c("d").is_in([EPOCH.date()]), c("i").is_in([3, None], nulls_equal=True))
+    yield from ((c("x") > 3) | c("b"), (c("x") > 0) & c("s").str.contains("b"), (c("i") > 2) | (c("id") % 2 == 0))
+    yield c("id").map_batches(lambda ids: ids > 3, pl.Boolean, is_elementwise=True)
+
+
+def test_polars_filters(files):
+    ours, theirs = cn.scan_polars(files[0]), pl.read_parquet(files[1]).lazy()
+    for predicate in polars_predicates():
+        for test in (predicate, ~predicate):
+            got, expected = (frame.filter(test).select("id").collect()["id"].to_list() for frame in (ours, theirs))
+            assert got == expected, str(test)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda frame: frame,
+        lambda frame: frame.select("st"),
+        lambda frame: frame.select(pl.len()),
+        lambda frame: frame.head(0),
+        lambda frame: frame.head(4).filter(c("x") > 1),
+        lambda frame: frame.filter(c("x") > 1).head(2).select("s", "id"),
+        lambda frame: frame.filter(c("id") > 99),
+        lambda frame: frame.filter(c("i") == 3).select(pl.len()),
+        lambda frame: frame.sort("id", descending=True).head(2),
+    ],
+)
+@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
+def test_polars_queries(files, query, engine):
+    assert_frame_equal(
+        query(cn.scan_polars(files[0])).collect(engine=engine), query(pl.scan_parquet(files[1])).collect()
+    )
+
+
+def sql_conditions():
+    floats = ["3", "0.1", "0", "'nan'", "'inf'"]
+    times = ["'1970-01-01 00:00:00.001'", "'1970-01-01 00:00:00.000001'"]
+    zoned = ["'1970-01-01 00:00:00.000001+00'", "'1970-01-01 00:00:00+00'"]
+    literals = {"x": floats, "f": floats, "st.v": floats, "i": ["3", "2.5"], "u": [str(2**63), "1"], "b": ["true"]}
+    literals |= {"s": ["'b'", "''"], "c": ["'b'"], "y": ["'b'"], "m": ["0.1"], "d": ["'1970-01-02'"]}
+    literals |= {"ms": times[:1], "ns": times, "z": zoned, "zn": zoned, "t": ["'00:00:00.000003'"]}
+    for name, values in literals.items():
+        yield from (f"{name} is null", f"{name} is not null", f"{name} in ({', '.join(values[:3])})")
+        yield from (f"{name} {relation} {value}" for value in values for relation in ("=", "!=", ">", "<="))
+    yield from ("x between 0 and 4", "i = 1 or i > 100", "i not in (1, 3)", "s like 'a%' and i > 0", "i in (1, null)")
+
+
+def test_duckdb_filters(files):
+    database = duckdb.connect()
+    database.register("ours", files[0].arrow_dataset())
+    database.execute("create table theirs as from read_parquet(?)", [files[1]])
+    for condition in sql_conditions():
+        got, expected = (database.sql(f"select id from {t} where {condition}").fetchall() for t in ("ours", "theirs"))
+        assert got == expected, condition
+    assert database.sql("select count(*) from ours where i = 3").fetchall() == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("condition", "ids"),
+    [
+        (pc.field("x") > 3.0, [1, 5, 6]),
+        (~(pc.field("f") > 3), [0, 3, 4, 7]),
+        (pc.field("st", "v") >= 5.5, [1, 5, 6]),
+        (pc.field("x") == NAN, [1]),
+        (pc.field("x") < NAN, [0, 3, 4, 5, 6, 7]),
+        (~pc.field("i").isin([1, 3]), [1, 2, 3, 4, 5]),
+        (pc.field("i").isin([1, None]), [0, 2]),
+        (pc.field("x").is_null(nan_is_null=True), [1, 2]),
+        ((pc.field("x") > 3.0) & pc.match_substring(pc.field("s"), "b"), [5, 6]),
+    ],
+)
+def test_dataset_filters(files, condition, ids):
+    dataset = pickle.loads(pickle.dumps(files[0].arrow_dataset().filter(condition)))
+    assert dataset.to_table(columns=["id"]).to_pydict() == {"id": ids}
+    assert dataset.count_rows() == len(ids)
+    assert dataset.head(1)["id"].to_pylist() == ids[:1]
+
+
+def test_going_around_the_scanner_raises(files):
+    with pytest.raises(OSError, match="own scanner"):
+        files[0].arrow_dataset().sort_by("id")
+
+
+def test_many_files(tmp_path):
+    paths = [tmp_path / f"{n}.cln" for n in range(3)]
+    for n, path in enumerate(paths):
+        cn.store({"n": [n]}, path)
+    for source in (paths, tmp_path, str(tmp_path / "*.cln")):
+        assert cn.scan_polars(source).filter(c("n") > 0).collect()["n"].to_list() == [1, 2]
+
+
+def test_what_is_not_needed_is_not_read(tmp_path):
+    path, rows = tmp_path / "t.cln", 1_500_000
+    ids = np.arange(rows)
+    cn.store({"id": ids, "x": ids + 0.5}, path, compression="none").close()
+    content = bytearray(path.read_bytes())
+    content[content.index(np.array([rows - 9.5, rows - 8.5]).tobytes())] ^= 1
+    path.write_bytes(content)
+
+    frame = cn.scan_polars(path)
+    assert frame.select(c("id").max()).collect().item() == rows - 1
+    assert frame.head(2).collect()["x"].to_list() == [0.5, 1.5]
+    for test in (c("id") == 7, c("id").is_in([7]), c("x").is_between(7, 8), (c("id") < 9) & (c("id") % 8 == 7)):
+        assert frame.filter(test).collect().rows() == [(7, 7.5)]
+    with pytest.raises((cn.CorruptFileError, pl.exceptions.ComputeError), match="'x'"):
+        frame.collect()
+
+    database, dataset = duckdb.connect(), cn.open(path).arrow_dataset()
+    database.register("t", dataset)
+    assert database.sql("select max(id) from t").fetchall() == [(rows - 1,)]
+    for condition in ("id = 7", "id in (7, -5, -9)", "x = 7.5", "id < 9 and id % 8 = 7"):
+        assert database.sql(f"from t where {condition}").fetchall() == [(7, 7.5)]
+    assert dataset.head(1)["x"].to_pylist() == [0.5]
+    with pytest.raises(duckdb.Error, match="'x'"):
+        database.sql("select sum(x) from t").fetchall()
