@@ -17,9 +17,9 @@ pd = require("pandas", "frame()")
 _INTERVALS = {f"interval[{closed}]": closed for closed in ("left", "right", "both", "neither")}
 
 
-def to_frame(selection: _core.Table, copy: bool) -> Any:
+def to_frame(selection: _core.Table, copy: bool, layout: Layout | None = None) -> Any:
     """The index comes along whether or not its columns are among those selected."""
-    layout = layout_of(selection.metadata)
+    layout = layout or layout_of(selection.metadata)
     names = selection.names()
     levels = []
     if layout.levels:
