@@ -1,0 +1,1 @@
+"""Tables as the input and output of query engines."""
