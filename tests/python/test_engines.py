@@ -131,6 +131,16 @@ def test_duckdb_filters(files):
     assert database.sql("select count(*) from ours where i = 3").fetchall() == [(2,)]
 
 
+def test_duckdb_rounds_a_literal_to_the_unit_as_for_its_own_tables(files):
+    database = duckdb.connect()
+    database.register("ours", files[0].arrow_dataset())
+    database.register("source", DATA.select(["id", "ms"]))
+    database.execute("create table native as from source")
+    condition = "ms in ('1970-01-01 00:00:00.001', '1970-01-01 00:00:00.000001')"
+    for table in ("ours", "native"):
+        assert database.sql(f"select id from {table} where {condition}").fetchall() == [(0,), (1,)]
+
+
 @pytest.mark.parametrize(
     ("condition", "ids"),
     [
