@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Mapping
 
 from colonnade import _batches, _core
-from colonnade._paths import APPENDED, Path, Paths, absolute, files_in, files_of, is_folder
+from colonnade._paths import APPENDED, Path, Paths, absolute, files_in, files_of, is_folder, sync
 from colonnade._table import Table, open
 from colonnade._writer import Compression, Writer, check_compression
 from colonnade.errors import InvalidArgumentError, PathExistsError, storage_error
@@ -107,9 +107,9 @@ def _append_file(folder: bytes, data: object, compression: Choice) -> None:
             except FileExistsError:
                 if not files:  # another writer came first, and set the schema
                     open([name, staged])
-        _sync(folder)
+        sync(folder)
         if not files:  # the folder itself may be new
-            _sync(os.path.join(folder, b".."))
+            sync(os.path.join(folder, b".."))
     except OSError as error:
         raise storage_error(error.errno or errno.EIO, os.fsdecode(folder)) from None
     finally:
@@ -119,11 +119,3 @@ def _append_file(folder: bytes, data: object, compression: Choice) -> None:
 
 def _has_order(field: _core.Field) -> bool:
     return field.ordered or any(map(_has_order, field.children))
-
-
-def _sync(folder: bytes) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

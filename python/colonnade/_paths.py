@@ -1,12 +1,14 @@
-"""Paths as the core takes them."""
+"""Paths as the core takes them, and the few operations on them that Python does itself."""
 
+import contextlib
 import errno
 import glob
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from colonnade.errors import InvalidArgumentError, UnsupportedTypeError, storage_error
+from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError, storage_error
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = Path | list[Any] | tuple[Any, ...]
@@ -42,10 +44,8 @@ def is_folder(path: bytes) -> bool:
 
 def files_in(folder: bytes) -> list[bytes]:
     """Its `.cln` files in natural order, with appended ones last."""
-    try:
+    with as_storage_error(folder):
         names = [name for name in os.listdir(folder) if name.lower().endswith(b".cln") and not name.startswith(b".")]
-    except OSError as error:
-        raise storage_error(error.errno or errno.EIO, os.fsdecode(folder)) from None
     names.sort(key=lambda name: (APPENDED.fullmatch(name) is not None, natural(os.fsdecode(name))))
     return [os.path.join(folder, name) for name in names]
 
@@ -68,3 +68,23 @@ def files_of(path: Paths) -> list[bytes]:
     if len(files) > _MOST_FILES:
         raise InvalidArgumentError(f"a table can have at most {_MOST_FILES:,} files; merge some with convert")
     return files
+
+
+def sync(path: Path) -> None:
+    """Makes a file's bytes, or a folder's names, durable."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def as_storage_error(path: Path) -> Iterator[None]:
+    """Turns the system's errors into Colonnade's, about `path`."""
+    try:
+        yield
+    except ColonnadeError:
+        raise
+    except OSError as error:
+        raise storage_error(error.errno or errno.EIO, os.fsdecode(path)) from None

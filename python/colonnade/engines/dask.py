@@ -12,14 +12,14 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from colonnade import _batches, _core
-from colonnade._archive import _chosen, _sync
+from colonnade._archive import _chosen
 from colonnade._optional import is_instance, require
 from colonnade._output.layout import Layout, layout_of
-from colonnade._paths import Path, Paths, absolute, files_in
+from colonnade._paths import Path, Paths, absolute, as_storage_error, files_in, sync
 from colonnade._snapshot import snapshot_of
 from colonnade._table import Table, _project, open
 from colonnade._writer import Compression, check_compression, store
-from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError, storage_error
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError, storage_error
 
 if TYPE_CHECKING:
     from colonnade._filter.tree import Condition
@@ -154,7 +154,7 @@ def to_dask_store(
     job = uuid.uuid4().hex.encode()
     staged = os.path.join(os.path.dirname(target), b".colonnade-%s.tmp" % job)
     numbered = is_instance(frame._meta.index, "pandas", "RangeIndex") and frame._meta.index.name is None
-    with _as_storage_error(target):
+    with as_storage_error(target):
         _check_replaceable(target, overwrite)
         os.makedirs(staged)
     try:
@@ -165,22 +165,12 @@ def to_dask_store(
         dask.compute(*(write(part, path, numbered, compression) for part, path in zip(parts, paths, strict=True)))
         _unify(paths)
         open(paths)[:0]._core.read()  # raises if the files are not one table
-        with _as_storage_error(target):
+        with as_storage_error(target):
             _check_replaceable(target, overwrite)
             _publish(staged, target)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
     return open(target)
-
-
-@contextlib.contextmanager
-def _as_storage_error(path: bytes) -> Iterator[None]:
-    try:
-        yield
-    except ColonnadeError:
-        raise
-    except OSError as error:
-        raise storage_error(error.errno or errno.EIO, os.fsdecode(path)) from None
 
 
 def _check_replaceable(folder: bytes, overwrite: bool) -> None:
@@ -248,5 +238,5 @@ def _publish(staged: bytes, target: bytes) -> None:
         if os.path.lexists(old):
             os.rename(old, target)
         raise
-    _sync(os.path.dirname(target))
+    sync(os.path.dirname(target))
     shutil.rmtree(old, ignore_errors=True)

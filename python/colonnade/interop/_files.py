@@ -1,7 +1,6 @@
 """Putting an output in place whole, and saying which file an error is about."""
 
 import contextlib
-import errno
 import os
 import shutil
 import tempfile
@@ -9,6 +8,7 @@ import threading
 from collections.abc import Iterator
 
 from colonnade import _core
+from colonnade._paths import as_storage_error, sync
 from colonnade.errors import (
     ColonnadeError,
     CorruptFileError,
@@ -22,10 +22,8 @@ from colonnade.interop._plan import File, exists
 @contextlib.contextmanager
 def scratch_beside(path: str) -> Iterator[str]:
     """A hidden folder on the output's file system, which may have room that the system's temporary one lacks."""
-    try:
+    with as_storage_error(path):
         folder = tempfile.TemporaryDirectory(prefix=".colonnade-", dir=os.path.dirname(os.path.realpath(path)))
-    except OSError as error:
-        raise storage_error(error.errno or errno.EIO, path) from None
     with folder as name:
         yield name
 
@@ -52,7 +50,7 @@ def written_back(path: str) -> Iterator[None]:
 def publish(staged: str, path: str, overwrite: bool) -> None:
     """Gives a finished file its name, durably and in one step. A link is followed, and permissions are kept."""
     target = os.path.realpath(path)
-    _sync(staged)
+    sync(staged)
     if overwrite:
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(target, staged)
@@ -64,15 +62,7 @@ def publish(staged: str, path: str, overwrite: bool) -> None:
             if os.path.lexists(target):
                 raise exists(path) from None
             os.rename(staged, target)  # the file system has no links
-    _sync(os.path.dirname(target))
-
-
-def _sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync(os.path.dirname(target))
 
 
 @contextlib.contextmanager
