@@ -7,12 +7,6 @@
 namespace colonnade::python {
 namespace {
 
-Compression CompressionNamed(std::string_view name) {
-  if (name == "auto") return Compression::kAuto;
-  if (name == "none") return Compression::kNone;
-  Fail(Fault::kArgument, "compression must be 'auto' or 'none', not '", name, "'");
-}
-
 struct PyWriter {
   PyWriter(const nb::bytes& path, const std::vector<PyField>& types, const PyMetadata& metadata,
            const std::vector<std::string>& compression, bool overwrite, bool one_piece, bool holds_lock) {

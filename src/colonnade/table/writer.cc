@@ -245,6 +245,12 @@ void Writer::Commit() {
   });
 }
 
+Compression CompressionNamed(std::string_view name) {
+  if (name == "auto") return Compression::kAuto;
+  if (name == "none") return Compression::kNone;
+  Fail(Fault::kArgument, "compression must be 'auto' or 'none', not '", name, "'");
+}
+
 Compression CompressionOf(const Table& table, size_t column) {
   const Snapshot& snapshot = table.snapshot();
   if (snapshot.segments() == 0) return Compression::kAuto;

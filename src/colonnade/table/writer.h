@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "colonnade/array/concat.h"
@@ -14,6 +15,9 @@
 namespace colonnade {
 
 enum class Compression : uint8_t { kAuto, kNone };
+
+// The choice that users know by `name`.
+Compression CompressionNamed(std::string_view name);
 
 struct WriterOptions {
   std::vector<Compression> compression{};  // per column; kAuto where it is missing, or as an existing column ends
