@@ -13,6 +13,7 @@
 #include "colonnade/array/array.h"
 #include "colonnade/arrow/abi.h"
 #include "colonnade/arrow/owned.h"
+#include "colonnade/io/source.h"
 
 namespace colonnade::python {
 
@@ -63,6 +64,9 @@ Struct* FromCapsule(nb::handle capsule) {
   if (!pointer) throw nb::python_error();
   return static_cast<Struct*>(pointer);
 }
+
+// A file whose bytes come from an object with the `Fetcher` protocol.
+std::shared_ptr<const Source> SourceOf(const std::string& name, nb::object fetcher);
 
 void BindBytes(nb::module_& module);
 void BindField(nb::module_& module);

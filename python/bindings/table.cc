@@ -10,15 +10,17 @@
 namespace colonnade::python {
 namespace {
 
-Table Open(const nb::bytes& path, bool verify, const std::optional<nb::bytes>& commit) {
+// `file` is a path, or an object that fetches ranges.
+Table Open(nb::handle file, bool verify, const std::optional<nb::bytes>& commit) {
   std::optional<BlockRef> wanted;
   if (commit) {
     ByteReader in(AsBytes({commit->c_str(), commit->size()}));
     wanted = BlockRef::ReadFrom(in);
   }
-  const std::string name = ToString(path);
-  const nb::gil_scoped_release released;
-  return Table::Open(MapFile(name), verify, wanted);
+  const bool is_path = nb::isinstance<nb::bytes>(file);
+  const std::string name = is_path ? ToString(nb::borrow<nb::bytes>(file)) : nb::cast<std::string>(file.attr("name"));
+  const std::shared_ptr<const Source> remote = is_path ? nullptr : SourceOf(name, nb::borrow(file));
+  return Unlocked([&] { return Table::Open(remote ? remote : MapFile(name), verify, wanted); });
 }
 
 nb::bytes CommitOf(const Table& table) {
@@ -80,7 +82,8 @@ nb::capsule ArrowStream(const Table& table, bool column, bool whole, const std::
   auto next = [batches = Batches(table, whole ? UINT64_MAX : Batches::kUsualBytes), column,
                failure]() mutable -> std::optional<Array> {
     try {
-      std::optional<Array> batch = batches.Next();
+      // A consumer may hold the GIL, which the pool's threads need to fetch from a remote file.
+      std::optional<Array> batch = PyGILState_Check() ? Unlocked([&] { return batches.Next(); }) : batches.Next();
       return batch && column ? batch->children[0] : batch;
     } catch (...) {
       if (failure) *failure->thrown = std::current_exception();
@@ -106,7 +109,7 @@ void BindTable(nb::module_& module) {
             return CompressionOf(self, index) == Compression::kNone ? "none" : "auto";
           },
           "index"_a)
-      .def_static("open", Open, "path"_a, "verify"_a = true, "commit"_a = nb::none())
+      .def_static("open", Open, "file"_a, "verify"_a = true, "commit"_a = nb::none())
       .def_prop_ro("commit", CommitOf)
       .def_prop_ro("num_rows", [](const Table& self) { return Unlocked([&] { return self.rows(); }); })
       .def_prop_ro("stored_rows", [](const Table& self) { return self.snapshot().rows(); })

@@ -4,7 +4,7 @@ Failures are raised as the classes of `colonnade.errors`. Calls that touch value
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, final, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, final, overload
 
 from typing_extensions import Buffer
 
@@ -202,6 +202,15 @@ class StreamFailure:
     def reraise(self) -> None:
         """Does nothing if there was none."""
 
+class Fetcher(Protocol):
+    """A file whose bytes must be asked for. Any thread may ask."""
+
+    @property
+    def name(self) -> str: ...
+    def fetch(self, ranges: list[tuple[int, int]]) -> list[bytes]:
+        """The bytes from each start to its end, or fewer where the file ends."""
+    def size(self) -> int: ...
+
 class ColumnInfo(TypedDict):
     field: Field
     nulls: int
@@ -216,7 +225,7 @@ class Table:
     """An immutable, thread-safe view of some rows and columns of one commit of a file."""
 
     @staticmethod
-    def open(path: bytes, verify: bool = True, commit: bytes | None = None) -> Table:
+    def open(file: bytes | Fetcher, verify: bool = True, commit: bytes | None = None) -> Table:
         """Opens the newest commit, or the one that `Table.commit` named."""
     @staticmethod
     def of_files(files: Sequence[Table]) -> Table:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from colonnade import _core, _metadata, _text
 from colonnade._paths import Paths
+from colonnade._remote import Options
 from colonnade._snapshot import snapshot_of
 
 _VALUE_WIDTH = 29  # a nanosecond timestamp
@@ -74,9 +75,9 @@ def _cells(column: ColumnInfo) -> list[str]:
     ]
 
 
-def info(path: Paths) -> TableInfo:
+def info(path: Paths, *, storage_options: Options = None) -> TableInfo:
     """Each column's type, nulls, least and greatest value, size and encodings."""
-    snapshot = snapshot_of(path, True)
+    snapshot = snapshot_of(path, True, storage_options)
     table, size = snapshot.core, sum(core.file_bytes for _, core in snapshot.files)
     columns = {column.name: column for column in map(_column_info, table.describe())}
     metadata = _metadata.visible(table.metadata)

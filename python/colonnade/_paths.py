@@ -5,8 +5,8 @@ import errno
 import glob
 import os
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeGuard
 
 from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError, storage_error
 
@@ -14,6 +14,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = Path | list[Any] | tuple[Any, ...]
 
 APPENDED = re.compile(rb"appended-([0-9]+)\.cln")  # the files that `append` adds to a folder
+_URL = re.compile(rb"[A-Za-z][\w+.-]+(::[\w+.-]+)*://")
 _MOST_FILES = 50_000
 
 
@@ -23,9 +24,15 @@ def absolute(path: Path) -> bytes:
         encoded = os.fsencode(path)
     except TypeError:
         raise UnsupportedTypeError(f"expected the path of a file, not {type(path).__name__}") from None
+    if _URL.match(encoded):
+        raise InvalidArgumentError(f"{os.fsdecode(encoded)} is a URL, but this needs a local path")
     if not encoded or b"\0" in encoded:
         raise InvalidArgumentError(f"{path!r} is not the path of a file")
     return encoded if os.path.isabs(encoded) else os.path.join(os.getcwdb(), encoded)
+
+
+def is_url(path: object) -> TypeGuard[str]:
+    return isinstance(path, str) and _URL.match(os.fsencode(path)) is not None
 
 
 def is_glob(path: object) -> bool:
@@ -42,12 +49,17 @@ def is_folder(path: bytes) -> bool:
     return path.endswith(b"/") or os.path.isdir(path)
 
 
+def in_table_order(paths: Iterable[str]) -> list[str]:
+    """Those of a folder's files that are its table: the `.cln` ones, in natural order, with appended ones last."""
+    names = {path: os.fsencode(os.path.basename(path)) for path in paths}
+    kept = [path for path, name in names.items() if name.lower().endswith(b".cln") and not name.startswith(b".")]
+    return sorted(kept, key=lambda path: (APPENDED.fullmatch(names[path]) is not None, natural(path)))
+
+
 def files_in(folder: bytes) -> list[bytes]:
-    """Its `.cln` files in natural order, with appended ones last."""
     with as_storage_error(folder):
-        names = [name for name in os.listdir(folder) if name.lower().endswith(b".cln") and not name.startswith(b".")]
-    names.sort(key=lambda name: (APPENDED.fullmatch(name) is not None, natural(os.fsdecode(name))))
-    return [os.path.join(folder, name) for name in names]
+        names = in_table_order(os.listdir(os.fsdecode(folder)))
+    return [os.path.join(folder, os.fsencode(name)) for name in names]
 
 
 def files_of(path: Paths) -> list[bytes]:
@@ -68,6 +80,10 @@ def files_of(path: Paths) -> list[bytes]:
     if len(files) > _MOST_FILES:
         raise InvalidArgumentError(f"a table can have at most {_MOST_FILES:,} files; merge some with convert")
     return files
+
+
+def exists(path: Path) -> OSError:
+    return storage_error(errno.EEXIST, os.fsdecode(path), "File exists (pass overwrite=True to replace it)")
 
 
 def sync(path: Path) -> None:

@@ -1,12 +1,16 @@
 """One commit of each of some files: what a table, its selections and its columns share."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from colonnade import _core, _rows
-from colonnade._paths import Paths, absolute, files_of
+from colonnade._paths import absolute, files_of, is_url
+from colonnade._remote import FileObject, Options, Url, is_file_object
 
 _View = TypeVar("_View")
+File = bytes | Url | FileObject
+_OPENED_AT_ONCE = 32
 
 
 class Snapshot:
@@ -14,11 +18,21 @@ class Snapshot:
 
     __slots__ = ("core", "files", "path", "verify")
 
-    def __init__(self, path: bytes, verify: bool, files: Sequence[tuple[bytes, bytes | None]]) -> None:
+    def __init__(self, path: bytes, verify: bool, files: Sequence[tuple[File, bytes | None]]) -> None:
         """`path` is what the user named. `files` has each file's path and, unless it is the newest, its commit."""
         self.path = path
         self.verify = verify
-        self.files = [(name, _core.Table.open(name, verify, commit)) for name, commit in files]
+
+        def opened(file: tuple[File, bytes | None]) -> tuple[File, _core.Table]:
+            return file[0], _core.Table.open(file[0], verify, file[1])
+
+        if len(files) > 1 and isinstance(files[0][0], Url):
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(_OPENED_AT_ONCE) as pool:
+                self.files = list(pool.map(opened, files))
+        else:
+            self.files = list(map(opened, files))
         self.core = self.files[0][1] if len(files) == 1 else _core.Table.of_files([core for _, core in self.files])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -31,10 +45,21 @@ class Snapshot:
         return _restore, (view, self, names, rows if isinstance(rows, range) else bytes(rows))
 
 
-def snapshot_of(path: Paths, verify: bool) -> Snapshot:
-    files = files_of(path)
-    shown = files[0] if isinstance(path, list | tuple) else absolute(path)
-    return Snapshot(shown + b", ..." * (shown == files[0] and len(files) > 1), verify, [(file, None) for file in files])
+def snapshot_of(source: Any, verify: bool, storage_options: Options = None) -> Snapshot:
+    files = sources_of(source, storage_options)
+    first = files[0] if isinstance(files[0], bytes) else os.fsencode(files[0].name)
+    is_many = isinstance(source, list | tuple)
+    shown = os.fsencode(source) if is_url(source) else first if is_many or is_file_object(source) else absolute(source)
+    return Snapshot(shown + b", ..." * (is_many and len(files) > 1), verify, [(file, None) for file in files])
+
+
+def sources_of(source: Any, storage_options: Options) -> list[File]:
+    """`files_of`, for URLs and file objects too."""
+    if isinstance(source, list | tuple) and any(is_url(item) or is_file_object(item) for item in source):
+        return [file for item in source for file in sources_of(item, storage_options)]
+    if is_url(source):
+        return list(Url(source, storage_options).files())
+    return [FileObject(source)] if is_file_object(source) else list(files_of(source))
 
 
 def _restore(

@@ -5,15 +5,16 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, final, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, final, overload
 
 from colonnade import _batches, _core, _metadata, _rows, _text
 from colonnade._column import Column
 from colonnade._exports import Exports
 from colonnade._optional import require
 from colonnade._output.arrow import to_arrow
-from colonnade._paths import Paths, files_of
-from colonnade._snapshot import Snapshot, snapshot_of
+from colonnade._paths import Paths
+from colonnade._remote import Options
+from colonnade._snapshot import Snapshot, snapshot_of, sources_of
 from colonnade.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -23,17 +24,18 @@ if TYPE_CHECKING:
     from colonnade._rows import Rows
 
 
-def open(path: Paths, *, verify: bool = True) -> Table:
+def open(path: Paths | BinaryIO, *, verify: bool = True, storage_options: Options = None) -> Table:
     """Opens the newest commit of a file, or of each file in a list, a glob or a folder. Nothing is decoded.
 
-    `verify=False` skips the checksums of the data."""
-    snapshot = snapshot_of(path, bool(verify))
+    A file may be local, a URL, which fsspec reaches with `storage_options`, or a seekable binary file object.
+    `verify=False` skips the checksums of a local file's data."""
+    snapshot = snapshot_of(path, bool(verify), storage_options)
     return Table(snapshot, snapshot.core)
 
 
-def verify(path: Paths) -> None:
+def verify(path: Paths | BinaryIO, *, storage_options: Options = None) -> None:
     """Reads whole files, and raises `CorruptFileError` naming the columns and rows that are damaged."""
-    for file in files_of(path):
+    for file in sources_of(path, storage_options):
         _core.Table.open(file).verify()
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import errno
 import os
 from collections.abc import Iterator, Mapping
-from typing import Literal, final
+from typing import BinaryIO, Literal, cast, final
 
 from colonnade import _core, _metadata
 from colonnade._input.source import Source
 from colonnade._metadata import UserMetadata
-from colonnade._paths import Path, absolute
+from colonnade._paths import Path, absolute, exists, is_url
+from colonnade._remote import FileObject, Options, Url, is_file_object, uploaded
 from colonnade._table import Table, open
-from colonnade.errors import ColumnNotFoundError, InvalidArgumentError, storage_error
+from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 
 Compression = Literal["auto", "none"]
 COMPRESSIONS: tuple[Compression, ...] = ("auto", "none")
@@ -20,20 +20,26 @@ COMPRESSIONS: tuple[Compression, ...] = ("auto", "none")
 
 def store(
     data: object,
-    path: Path,
+    path: Path | BinaryIO,
     *,
     compression: Compression | Mapping[str, Compression] = "auto",
     metadata: UserMetadata | None = None,
     column_metadata: Mapping[str, UserMetadata] | None = None,
     overwrite: bool = False,
+    storage_options: Options = None,
 ) -> Table:
     """Writes a table to a new file, and returns it opened. A failure leaves no file and harms no existing one.
 
     `data` is a dict of lists or arrays, a structured array, a pandas frame, or any object with `__arrow_c_stream__`.
     `compression` is `"auto"`, `"none"` for reads without a copy, or a dict by column in which the rest are `"auto"`.
     `metadata` and `column_metadata` add to what the data carries.
+    For a URL or a file object, the file is first written to the system's temporary folder.
     """
-    with Writer(path, compression, metadata, column_metadata, overwrite, one_piece=True) as writer:
+    if is_url(path) or is_file_object(path):
+        with uploaded(Url(path, storage_options) if is_url(path) else FileObject(path), overwrite) as staged:
+            local = store(data, staged, compression=compression, metadata=metadata, column_metadata=column_metadata)
+        return open(path, storage_options=storage_options) if is_url(path) else local
+    with Writer(cast("Path", path), compression, metadata, column_metadata, overwrite, one_piece=True) as writer:
         writer._write(data, borrow=True)
     return open(writer._path)
 
@@ -78,7 +84,7 @@ class Writer:
         self._compression: Compression = "auto" if isinstance(compression, Mapping) else compression
         check_compression(compression)
         if not overwrite and os.path.lexists(self._path):  # fail before the work; the commit checks again
-            raise storage_error(errno.EEXIST, os.fsdecode(path), "File exists (pass overwrite=True to replace it)")
+            raise exists(path)
         self._metadata = metadata
         self._column_metadata = column_metadata or {}
         self._overwrite = bool(overwrite)

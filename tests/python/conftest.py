@@ -1,4 +1,6 @@
 import itertools
+import logging
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +28,23 @@ def stored(tmp_path, compression):
     """Stores data in a new file and returns the table. A test that uses it runs under each compression."""
     numbers = itertools.count()
     return lambda data, **options: cn.store(data, tmp_path / f"{next(numbers)}.cln", compression=compression, **options)
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """The `storage_options` of an S3 server on loopback, which has the bucket `tables`."""
+    import s3fs
+    from moto.server import ThreadedMotoServer
+
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    options = {"key": "dummy", "secret": "dummy", "endpoint_url": f"http://127.0.0.1:{server.get_host_and_port()[1]}"}
+    options["client_kwargs"] = {"region_name": "us-east-1"}
+    s3fs.S3FileSystem(**options).call_s3("create_bucket", Bucket="tables")
+    yield options
+    server.stop()
 
 
 @pytest.fixture

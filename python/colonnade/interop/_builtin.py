@@ -7,7 +7,7 @@ from typing import Any
 
 from colonnade._core import Field
 from colonnade._input.source import Source
-from colonnade._table import Table, open
+from colonnade._table import Table
 from colonnade._writer import check_compression, store
 from colonnade.interop import _native
 from colonnade.interop._format import DataFormat, FileFormat, Format
@@ -89,17 +89,6 @@ class Native(Module):
 
     def _check(self, fields: list[Field], options: Mapping[str, Any]) -> None:
         check_compression(options.get("compression", "auto"))
-
-    def _read(
-        self,
-        path: str,
-        columns: list[str] | None,
-        dtypes: Mapping[str, Any],
-        batch_size: BatchSize,
-        options: Mapping[str, Any],
-    ) -> Source:
-        table = open(path)
-        return _native.read(table if columns is None else table[columns], batch_size)
 
 
 def _packed(*extensions: str) -> list[str]:

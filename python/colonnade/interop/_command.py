@@ -1,12 +1,13 @@
 """`colonnade convert`."""
 
 import argparse
-import os
+import contextlib
 import re
 import sys
 import warnings
 
 from colonnade import _text
+from colonnade._remote import size_of
 from colonnade.errors import ColonnadeError
 from colonnade.interop import _plan
 from colonnade.interop._convert import Run, Task
@@ -103,12 +104,12 @@ def _workers(text: str) -> int | str:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), contextlib.ExitStack() as cleanup:
         warnings.showwarning = lambda message, *_, **__: print(
             f"colonnade: warning: {_text.escape(_with_flags(str(message)))}", file=sys.stderr
         )
         try:
-            _convert(arguments)
+            _convert(arguments, cleanup)
         except ColonnadeError as error:
             if isinstance(error, OSError) and error.strerror:
                 error.strerror = _with_flags(error.strerror)
@@ -124,7 +125,7 @@ def _with_flags(message: str) -> str:
     return re.sub(rf"(?<![\w/.])({'|'.join(_FLAGS)})(?![\w'\"{{])", lambda match: _FLAGS[match[0]], message)
 
 
-def _convert(given: argparse.Namespace) -> None:
+def _convert(given: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
     rename = given.rename and dict(given.rename)
     jobs = _plan.plan(given.sources, given.output, given.format, rename, given.output_dir, given.overwrite).jobs
     run = Run(
@@ -137,6 +138,7 @@ def _convert(given: argparse.Namespace) -> None:
         max_workers=given.max_workers,
         show_progress=sys.stderr.isatty(),
     )
+    cleanup.enter_context(run)
     writing = dict(given.write_option)
     if given.compression is not None:
         writing["compression"] = Typed(given.compression)
@@ -151,9 +153,9 @@ def _convert(given: argparse.Namespace) -> None:
 
     def execute(task: Task) -> tuple[int, int]:
         inputs, output = task.job
-        before = sum(os.path.getsize(file.path) for file in inputs)  # the output may replace one of them
+        before = sum(size_of(file.path) for file in inputs)  # the output may replace one of them
         run.execute(task)
-        after = os.path.getsize(output.path)
+        after = size_of(output.path)
         source = inputs[0].path if len(inputs) == 1 else _text.count(len(inputs), "file")
         shape = f"{_text.count(task.rows, 'row')}, {_width(task)}, {_change(before, after)}"
         line = f"{source} ({_text.size(before)}) -> {output.path} ({_text.size(after)}): {shape}"

@@ -6,13 +6,15 @@ import contextlib
 import functools
 import os
 import pathlib
+import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, final
 
 from colonnade import _batches
 from colonnade._input.source import Source
-from colonnade._paths import Path
+from colonnade._paths import Path, is_url
+from colonnade._remote import Options, Url
 from colonnade._table import Table, open
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop import _files, _native, _options, _plan, _shaping
@@ -52,6 +54,7 @@ def convert(
     show_progress: bool = False,
     read_options: Mapping[str, Any] | None = None,
     write_options: Mapping[str, Any] | None = None,
+    storage_options: Options = None,
     **options: Any,
 ) -> Any:
     """Converts files between any two formats, in bounded memory. A failure leaves no partial output.
@@ -59,16 +62,18 @@ def convert(
     `source` is a path, a glob or a list of them. A plain `dest` merges them; a template with `{index}`, `{stem}`,
     `{name}` or `{parent}` names one output each; without `dest`, each becomes a `.cln` file beside it.
     Other `options`, such as `compression`, go to the formats that take them; `read_options` and `write_options` go
-    to one end only.
+    to one end only. Any path may be a URL, which fsspec reaches with `storage_options`.
 
     Each result is a table if `open` reads the output, and otherwise its path. Unless they are merged, a glob or a
     list gives a list.
     """
-    plan = _plan.plan(source, dest, format, rename, output_dir, overwrite)
-    run = Run(columns, dtypes, batch_size, compact, overwrite, on_mismatch, max_workers, show_progress)
-    run.route(plan.jobs, options, read_options or {}, write_options or {})
-    run.each(run.execute, run.prepare(plan.jobs))
-    results = [_result(job.output) for job in plan.jobs]
+    plan = _plan.plan(source, dest, format, rename, output_dir, overwrite, storage_options)
+    with Run(
+        columns, dtypes, batch_size, compact, overwrite, on_mismatch, max_workers, show_progress, storage_options
+    ) as run:
+        run.route(plan.jobs, options, read_options or {}, write_options or {})
+        run.each(run.execute, run.prepare(plan.jobs))
+    results = [run.result(job.output) for job in plan.jobs]
     return results[0] if plan.single else results
 
 
@@ -82,13 +87,16 @@ def saveas(
     batch_size: BatchSize = None,
     overwrite: bool = False,
     show_progress: bool = False,
+    storage_options: Options = None,
     **options: Any,
 ) -> Any:
     """Writes a table, a column or a Colonnade file in the format of `dest`. Options and result are as in `convert`."""
-    selection = Selection.of(open(source) if isinstance(source, str | bytes | os.PathLike) else source)
+    if isinstance(source, str | bytes | os.PathLike):
+        source = open(source, storage_options=storage_options)
+    selection = Selection.of(source)
     output = File(_plan.text_of(dest), file_format_for_path(dest, format))
-    _plan.check_output(output, overwrite)
-    run = Run(columns, dtypes, batch_size, True, overwrite, "strict", None, show_progress)
+    _plan.check_output(output, overwrite, storage_options)
+    run = Run(columns, dtypes, batch_size, True, overwrite, "strict", None, show_progress, storage_options)
     job = Job([], output)
     run.route([job], options, {}, {})
     if columns is not None:
@@ -98,11 +106,7 @@ def saveas(
     is_whole = core.row_numbers() == range(core.stored_rows) and core.num_columns == core.all_columns().num_columns
     (indexed,) = with_index_columns([data]) if is_whole and columns is None and output.format is not NATIVE else [data]
     run.execute(run.checked(Task(job, [indexed], None if dtypes or indexed is not data else selection)))
-    return _result(output)
-
-
-def _result(output: File) -> Table | pathlib.Path:
-    return open(output.path) if output.format._opens else pathlib.Path(output.path)
+    return run.result(output)
 
 
 @dataclass
@@ -115,9 +119,10 @@ class Task:
     rows: int = 0  # known once it has run
 
 
+@final
 @dataclass
 class Run:
-    """The settings of one call."""
+    """The settings of one call. Leaving it deletes the inputs that it downloaded."""
 
     columns: Sequence[str] | None
     dtypes: Mapping[str, Any] | None
@@ -127,6 +132,7 @@ class Run:
     on_mismatch: str
     max_workers: int | str | None
     show_progress: bool
+    storage_options: Options = None
     _options: dict[_options.End, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -140,6 +146,19 @@ class Run:
             raise InvalidArgumentError(f"max_workers must be a positive number or 'auto', not {self.max_workers!r}")
         self._workers = workers
         self._progress = Progress(self.show_progress)
+        self._downloads: dict[str, str] = {}
+        self._folders = contextlib.ExitStack()
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._folders.close()
+
+    def result(self, output: File) -> Table | pathlib.Path | str:
+        if output.format._opens:
+            return self._open(output)
+        return output.path if is_url(output.path) else pathlib.Path(output.path)
 
     def route(
         self, jobs: list[Job], shared: Mapping[str, Any], reading: Mapping[str, Any], writing: Mapping[str, Any]
@@ -164,7 +183,7 @@ class Run:
             parts = merged(list(zip(paths, parts, strict=True)), self.on_mismatch)
             selection = None
             if [file.format for file in job.inputs] == [NATIVE] and not self.dtypes and parts[0] is read[0]:
-                selection = Selection(open(job.inputs[0].path)[[field.name for field in parts[0].fields]])
+                selection = Selection(self._open(job.inputs[0])[[field.name for field in parts[0].fields]])
             tasks.append(self.checked(Task(job, parts, selection)))
         return tasks
 
@@ -179,8 +198,8 @@ class Run:
     def execute(self, task: Task) -> None:
         output = task.job.output
         options = self._options[output.format, True]
-        with _files.scratch_beside(output.path) as scratch:
-            staged = os.path.join(scratch, os.path.basename(output.path))
+        with _files.staged_output(output, self.overwrite, self.storage_options) as staged:
+            scratch = os.path.dirname(staged)
             with _files.blamed(output, True, staged):
                 if output.format is NATIVE:
                     task.rows = len(
@@ -200,7 +219,6 @@ class Run:
                     raise InvalidArgumentError(
                         f"the format {output.format.name!r} wrote no file of the name it was given"
                     )
-                _files.publish(staged, output.path, self.overwrite)
 
     def each(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         """`work` on every item, in order. A failure or Ctrl-C stops the other threads at their next batch."""
@@ -217,6 +235,17 @@ class Run:
                 self._progress.stopped.set()
                 pool.shutdown(cancel_futures=True)
                 raise
+
+    def _open(self, file: File) -> Table:
+        return open(file.path, storage_options=self.storage_options)
+
+    def _local(self, path: str) -> str:
+        """Other libraries read local files, so a remote one is downloaded, once."""
+        if is_url(path) and path not in self._downloads:
+            folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="colonnade-"))
+            self._downloads[path] = os.path.join(folder, os.path.basename(path))
+            Url(path, self.storage_options).download(self._downloads[path])
+        return self._downloads.get(path, path)
 
     def _peek(self, file: File, alone: bool) -> Source:
         """A plug-in's data is dropped and read again in its turn, so that many inputs are not all held at once."""
@@ -236,12 +265,17 @@ class Run:
                 raise InvalidArgumentError(f"{file.path}: the tree {file.tree!r} contradicts treename=; name it once")
             options = {**options, "treename": file.tree}
         columns = None if self.columns is None else list(self.columns)
-        with _files.blamed(file, writing=False):
-            source = file.format._read(file.path, columns, self.dtypes or {}, self.batch_size, options)
+        local = file.path if file.format is NATIVE else self._local(file.path)
+        with _files.blamed(file, False, local):
+            if file.format is NATIVE:
+                table = self._open(file)
+                source = _native.read(table if columns is None else table[columns], self.batch_size)
+            else:
+                source = file.format._read(local, columns, self.dtypes or {}, self.batch_size, options)
             source = _shaping.shaped(source, columns, self.dtypes or {})
 
         def batches() -> Iterator[tuple[list[Array], int]]:
-            with _files.blamed(file, writing=False):
+            with _files.blamed(file, False, local):
                 yield from source.batches
 
         return source._replace(batches=batches(), stable=file.format._lazy)

@@ -8,7 +8,8 @@ import threading
 from collections.abc import Iterator
 
 from colonnade import _core
-from colonnade._paths import as_storage_error, sync
+from colonnade._paths import as_storage_error, exists, is_url, sync
+from colonnade._remote import Options, Url, uploaded
 from colonnade.errors import (
     ColonnadeError,
     CorruptFileError,
@@ -16,21 +17,29 @@ from colonnade.errors import (
     MissingDependencyError,
     storage_error,
 )
-from colonnade.interop._plan import File, exists
+from colonnade.interop._plan import File
 
 
 @contextlib.contextmanager
-def scratch_beside(path: str) -> Iterator[str]:
-    """A hidden folder on the output's file system, which may have room that the system's temporary one lacks."""
-    with as_storage_error(path):
-        folder = tempfile.TemporaryDirectory(prefix=".colonnade-", dir=os.path.dirname(os.path.realpath(path)))
+def staged_output(output: File, overwrite: bool, storage_options: Options) -> Iterator[str]:
+    """A path to write, in a scratch folder of its own. The file becomes the output if nothing is raised.
+
+    A local output's folder is on its file system, which may have room that the system's temporary one lacks."""
+    if is_url(output.path):
+        with uploaded(Url(output.path, storage_options), overwrite) as staged:
+            yield staged
+        return
+    with as_storage_error(output.path):
+        folder = tempfile.TemporaryDirectory(prefix=".colonnade-", dir=os.path.dirname(os.path.realpath(output.path)))
     with folder as name:
-        yield name
+        yield (staged := os.path.join(name, os.path.basename(output.path)))
+        with blamed(output, True, staged):
+            _publish(staged, output.path, overwrite)
 
 
 @contextlib.contextmanager
 def written_back(path: str) -> Iterator[None]:
-    """Has the disk work on a file while another library writes it, which leaves less for `publish` to wait for."""
+    """Has the disk work on a file while another library writes it, which leaves less for the last sync to wait for."""
     done = threading.Event()
 
     def nudge() -> None:
@@ -47,7 +56,7 @@ def written_back(path: str) -> Iterator[None]:
         thread.join()
 
 
-def publish(staged: str, path: str, overwrite: bool) -> None:
+def _publish(staged: str, path: str, overwrite: bool) -> None:
     """Gives a finished file its name, durably and in one step. A link is followed, and permissions are kept."""
     target = os.path.realpath(path)
     sync(staged)

@@ -1,4 +1,4 @@
-"""Which files become which, and in what formats. Nothing here opens a file."""
+"""Which files become which, and in what formats. Nothing here reads a file."""
 
 import errno
 import glob
@@ -8,7 +8,8 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from colonnade._paths import Path, absolute, is_glob, natural
+from colonnade._paths import Path, absolute, exists, is_glob, is_url, natural
+from colonnade._remote import Options, Url
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError, storage_error
 from colonnade.interop._builtin import NATIVE
 from colonnade.interop._format import FileFormat
@@ -45,9 +46,10 @@ def plan(
     rename: Rename | None,
     output_dir: Path | None,
     overwrite: bool,
+    storage_options: Options = None,
 ) -> Plan:
     named = None if format is None else file_format(format)
-    found = _expand(source)
+    found = _expand(source, storage_options)
     forced = isinstance(format, Input)
     target = None if dest is None else text_of(dest)
     if target is not None and rename is not None:
@@ -68,22 +70,28 @@ def plan(
             if output_dir is not None:
                 output = os.path.join(text_of(output_dir), os.path.basename(output))
             jobs.append(_job([(path, tree)], output, named, forced))
-        result = Plan(jobs, not isinstance(source, list | tuple | Mapping) and not is_glob(source))
+        is_pattern = Url(source).is_pattern if is_url(source) else is_glob(source)
+        result = Plan(jobs, not isinstance(source, list | tuple | Mapping) and not is_pattern)
     _check_overlap(result.jobs)
     for job in result.jobs:
-        check_output(job.output, overwrite)
+        check_output(job.output, overwrite, storage_options)
     return result
 
 
 def text_of(path: Path) -> str:
-    absolute(path)
+    if not is_url(path):
+        absolute(path)
     return os.fsdecode(path)
 
 
-def check_output(output: File, overwrite: bool) -> None:
+def check_output(output: File, overwrite: bool, storage_options: Options) -> None:
     path, folder = output.path, os.path.dirname(os.path.realpath(output.path))
     if not output.format.can_export:
         raise output.format._lacks("written")
+    if is_url(path):
+        if not overwrite:
+            Url(path, storage_options).require_absent()
+        return
     if os.path.isdir(path):
         raise storage_error(errno.EISDIR, path)
     if not overwrite and os.path.lexists(path):
@@ -96,11 +104,7 @@ def check_output(output: File, overwrite: bool) -> None:
         raise storage_error(errno.EACCES, path)
 
 
-def exists(path: str) -> OSError:
-    return storage_error(errno.EEXIST, path, "File exists (pass overwrite=True to replace it)")
-
-
-def _expand(source: Sources) -> list[tuple[str, str | None]]:
+def _expand(source: Sources, storage_options: Options) -> list[tuple[str, str | None]]:
     """The existing files that `source` names, each with the ROOT tree that it asks for."""
     found: list[tuple[str, str | None]] = []
     for key, group in source.items() if isinstance(source, Mapping) else [(None, source)]:
@@ -111,6 +115,11 @@ def _expand(source: Sources) -> list[tuple[str, str | None]]:
                     if key not in (None, match[2]):
                         raise InvalidArgumentError(f"{path} is listed under another tree, {key!r}")
                     path, tree = match.groups()
+                if is_url(path):
+                    if path.endswith("/"):
+                        raise storage_error(errno.EISDIR, path)
+                    found += [(url.name, tree) for url in Url(path, storage_options).files()]
+                    continue
                 if is_glob(path):
                     matches = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)), key=natural)
                     if not matches:

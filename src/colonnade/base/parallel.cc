@@ -10,6 +10,7 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <string_view>
 #include <system_error>
@@ -183,6 +184,23 @@ void RunInPool(size_t count, const std::function<void(size_t)>& task) {
   Job job{task, count, current_job};
   Pool::Get().Run(job);
   if (job.failure) std::rethrow_exception(job.failure);
+}
+
+void WaitSideBySide(size_t count, const std::function<void(size_t)>& task) {
+  constexpr size_t kMostWaiting = 32;
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    try {
+      for (size_t index = 0; (index = next++) < count;) task(index);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(count, kMostWaiting)) others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace colonnade

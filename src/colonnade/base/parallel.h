@@ -28,4 +28,7 @@ void ParallelFor(size_t count, size_t bytes, const Task& task) {
   }
 }
 
+// The same for tasks that wait for a network rather than compute, on more threads than there are cores.
+void WaitSideBySide(size_t count, const std::function<void(size_t)>& task);
+
 }  // namespace colonnade

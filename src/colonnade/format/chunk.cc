@@ -72,6 +72,7 @@ class DirectoryReader {
     std::unique_ptr<Node> node = layout == Layout::kPlain
                                      ? OpenPlainNode(source_, field, std::move(table), in_)
                                      : OpenEncodedNode(source_, field, std::move(table), in_, next_page_);
+    if (source_.bytes->is_remote()) node->remote = source_.bytes.get();
     node->statistics = block_.Slice(statistics.data() - block_.data(), statistics.size());
     for (const FieldPtr& child : field->children) {
       node->children.push_back(ReadNode(child));

@@ -42,13 +42,49 @@ std::vector<ClnSnapshot::Branch> ClnSnapshot::Branches(const std::vector<IndexEn
   return branches;
 }
 
+const std::vector<ClnSnapshot::Branch>& ClnSnapshot::ChildrenOf(const Branch& branch) const {
+  return branch.children.Get([&] {
+    std::vector<Branch> children =
+        Branches(ReadIndexBlock(source(), branch.entry), branch.first_row, branch.first_offset);
+    Require(children.back().entry.block.offset < branch.entry.block.offset, "the index is out of order");
+    return children;
+  });
+}
+
+// One round of requests for each level of the index, and one for the directories.
+ClnSnapshot::Holds ClnSnapshot::PrefetchDirectories(std::span<const size_t> columns, const WantsRows& wanted) const {
+  std::vector<const Branch*> next;
+  const auto consider = [&](const std::vector<Branch>& branches) {
+    for (const Branch& branch : branches) {
+      if (wanted(branch.first_row, branch.first_row + branch.entry.rows)) next.push_back(&branch);
+    }
+  };
+  std::vector<ByteRange> directories;
+  for (consider(roots_); !next.empty();) {
+    const std::vector<const Branch*> level = std::exchange(next, {});
+    std::vector<ByteRange> blocks;
+    for (const Branch* branch : level) {
+      if (!branch->children.Peek() && !branch->segment.Peek())
+        blocks.push_back({branch->entry.block.offset, branch->entry.block.size});
+    }
+    const Source::Hold hold = source().Prefetch(blocks);
+    for (const Branch* branch : level) {
+      if (branch->entry.height > 0) consider(ChildrenOf(*branch));
+      for (size_t i = 0; branch->entry.height == 0 && i < columns.size(); ++i) {
+        const Segment& segment = SegmentOf(*branch);
+        const BlockRef& directory = segment.entries[columns[i]].directory;
+        if (!segment.chunks[columns[i]].Peek()) directories.push_back({directory.offset, directory.size});
+      }
+    }
+  }
+  return {source().Prefetch(directories)};
+}
+
 const ClnSnapshot::Branch& ClnSnapshot::LeafAt(uint64_t row) const {
   for (const std::vector<Branch>* level = &roots_;;) {
     const Branch& branch = std::ranges::upper_bound(*level, row, {}, &Branch::first_row)[-1];
     if (branch.entry.height == 0) return branch;
-    level = &branch.children.Get(
-        [&] { return Branches(ReadIndexBlock(source(), branch.entry), branch.first_row, branch.first_offset); });
-    Require(level->back().entry.block.offset < branch.entry.block.offset, "the index is out of order");
+    level = &ChildrenOf(branch);
   }
 }
 
@@ -87,6 +123,7 @@ std::pair<uint64_t, uint64_t> ClnSnapshot::SegmentAt(uint64_t row) const {
 
 // The commit is the last thing in the table, and its hash covers all the rest.
 void ClnSnapshot::CheckUnchanged(uint64_t /*first*/, uint64_t /*last*/) const {
+  if (is_remote()) return;  // every request is checked instead
   Require(source().StillReaches(commit_ref_.offset + commit_ref_.size), kTruncated);
   Require(Matches(Hash64(source().Read(commit_ref_.offset, commit_ref_.size).bytes()), commit_ref_.hash), kReplaced);
 }

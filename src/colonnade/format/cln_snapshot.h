@@ -23,6 +23,8 @@ class ClnSnapshot final : public Snapshot {
 
   void CheckUnchanged(uint64_t first, uint64_t last) const override;
 
+  Holds PrefetchDirectories(std::span<const size_t> columns, const WantsRows& wanted) const override;
+
   const Commit& commit() const { return commit_; }
 
  private:
@@ -40,6 +42,7 @@ class ClnSnapshot final : public Snapshot {
 
   static std::vector<Branch> Branches(const std::vector<IndexEntry>& entries, uint64_t first_row,
                                       uint64_t first_offset);
+  const std::vector<Branch>& ChildrenOf(const Branch& branch) const;
   const Branch& LeafAt(uint64_t row) const;
   const Segment& SegmentOf(const Branch& leaf) const;
 

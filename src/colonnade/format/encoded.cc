@@ -122,6 +122,12 @@ class EncodedNode final : public Node {
     }
   }
 
+  void AddRanges(uint64_t first, uint64_t end, std::vector<ByteRange>& ranges) const override {
+    if (!dictionary_.Peek()) ranges.push_back({pieces_[0].offset, pieces_[0].size});
+    for (size_t page = first >> table.page_shift; table.FirstRow(page) < end; ++page)
+      ranges.push_back({pieces_[page + 1].offset, pieces_[page + 1].size});
+  }
+
   uint64_t stored_bytes() const override { return pieces_.back().offset + pieces_.back().size - pieces_[0].offset; }
 
  private:
@@ -148,7 +154,8 @@ class EncodedNode final : public Node {
 
   Buffer Read(const Piece& piece) const {
     Buffer bytes = source_.bytes->Read(piece.offset, piece.size);
-    if (source_.verify && piece.size > 0 && !piece.verified.load(std::memory_order_relaxed)) {
+    // A remote file may be replaced between two reads of one page.
+    if (source_.verify && piece.size > 0 && (remote || !piece.verified.load(std::memory_order_relaxed))) {
       Require(Matches(Hash32(bytes.bytes()), piece.checksum), "checksum mismatch");
       piece.verified.store(true, std::memory_order_relaxed);
     }

@@ -30,10 +30,12 @@ ByteWriter Serialize(const CommitPointer& pointer) {
 
 }  // namespace
 
+bool StartsAsCln(Bytes start) { return kMagic.starts_with(AsText(start).substr(0, kMagic.size())); }
+
 CommitPointer ReadHeader(const Source& source) {
   const Buffer header = source.Read(0, std::min<uint64_t>(source.size(), kHeaderSize));
   Require(!header.empty(), "the file is empty, so it is not a Colonnade file");
-  Require(kMagic.starts_with(AsText(header.bytes()).substr(0, kMagic.size())), "not a Colonnade file");
+  Require(StartsAsCln(header.bytes()), "not a Colonnade file");
   Require(header.size() == kHeaderSize, "the file is truncated");
 
   CommitPointer newest;

@@ -16,6 +16,9 @@ struct CommitPointer {
   uint64_t end() const { return commit.offset + commit.size; }
 };
 
+// Whether a file starts as a .cln file does, as far as it goes.
+bool StartsAsCln(Bytes start);
+
 // The newest pointer that is intact.
 CommitPointer ReadHeader(const Source& source);
 

@@ -76,6 +76,9 @@ class Node {
   // About the memory that rows [first, end) take, children included.
   uint64_t PlainBytes(uint64_t first, uint64_t end) const;
 
+  // Adds the bytes of the file that rows [first, end) need, without the children.
+  virtual void AddRanges(uint64_t /*first*/, uint64_t /*end*/, std::vector<ByteRange>& /*ranges*/) const {}
+
   // Checks what no read relies on.
   virtual void CheckRest() const {}
   virtual uint64_t stored_bytes() const = 0;
@@ -87,6 +90,7 @@ class Node {
   const FieldPtr field;  // a categorical's has the width of this chunk's codes
   const PageTable table;
   Buffer statistics;
+  const Source* remote = nullptr;  // its file, if that is remote
   std::vector<std::unique_ptr<const Node>> children;
 
  protected:

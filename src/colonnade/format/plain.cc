@@ -61,7 +61,7 @@ class Region {
     Require(size <= file_size && offset_ <= file_size && stored_bytes() <= file_size - offset_,
             "the file is truncated");
     Require(offset_ % 16 == 0, "an array is not aligned");
-    if (source.verify) verified_ = std::make_unique<std::atomic<bool>[]>(blocks());
+    if (source.verify && !source.bytes->is_remote()) verified_ = std::make_unique<std::atomic<bool>[]>(blocks());
   }
 
   uint64_t stored_bytes() const { return size_ + sizeof(uint32_t) * blocks(); }
@@ -73,15 +73,24 @@ class Region {
     const uint64_t count = DivideUp(first + size, kBlockSize) - first_block;
     const uint64_t start = first_block * kBlockSize;
     const Buffer data = source_.bytes->Read(offset_ + start, std::min(size_ - start, count * kBlockSize));
-    if (!std::all_of(&verified_[first_block], &verified_[first_block] + count,
-                     [](const auto& v) { return v.load(); })) {
+    if (!verified_ || !std::all_of(&verified_[first_block], &verified_[first_block] + count,
+                                   [](const auto& v) { return v.load(); })) {
       Verify(data.bytes(), first_block, count);
     }
     return data.Slice(first - start, size);
   }
 
-  void CheckChecksums() const {
-    Require(size_ == 0 || Matches(Hash32(Checksums(0, blocks()).bytes()), checksums_hash_), "checksum mismatch");
+  void AddRange(uint64_t first, uint64_t end, std::vector<ByteRange>& ranges) const {
+    if (size_ == 0 || first >= end) return;
+    const uint64_t start = first / kBlockSize * kBlockSize;
+    ranges.push_back({offset_ + start, std::min(size_, RoundUp(end, kBlockSize)) - start});
+    if (!checksums_.Peek()) ranges.push_back({offset_ + size_, sizeof(uint32_t) * blocks()});
+  }
+
+  Buffer CheckChecksums() const {
+    Buffer all = Checksums(0, blocks());
+    Require(size_ == 0 || Matches(Hash32(all.bytes()), checksums_hash_), "checksum mismatch");
+    return all;
   }
 
  private:
@@ -90,15 +99,21 @@ class Region {
     return source_.bytes->Read(offset_ + size_ + sizeof(uint32_t) * first, sizeof(uint32_t) * count);
   }
 
+  // A remote file may be replaced by one whose blocks match their own checksums, so those are tied to the directory.
+  const Buffer& AllChecksums() const {
+    return checksums_.Get([&] { return Buffer::CopyOf(CheckChecksums().bytes()); });
+  }
+
   void Verify(Bytes data, uint64_t first_block, uint64_t count) const {
     constexpr size_t kBlocksPerTask = 128;
-    const Buffer checksums = Checksums(first_block, count);
+    const Buffer checksums = verified_ ? Checksums(first_block, count)
+                                       : AllChecksums().Slice(sizeof(uint32_t) * first_block, sizeof(uint32_t) * count);
     ParallelFor(DivideUp(count, kBlocksPerTask), data.size(), [&](size_t task) {
       for (size_t i = task * kBlocksPerTask; i < std::min<size_t>(count, (task + 1) * kBlocksPerTask); ++i) {
-        if (verified_[first_block + i].load(std::memory_order_relaxed)) continue;
+        if (verified_ && verified_[first_block + i].load(std::memory_order_relaxed)) continue;
         const Bytes block = data.subspan(i * kBlockSize, std::min(kBlockSize, data.size() - i * kBlockSize));
         Require(Matches(Hash32(block), Load<uint32_t>(checksums.data() + sizeof(uint32_t) * i)), "checksum mismatch");
-        verified_[first_block + i].store(true, std::memory_order_relaxed);
+        if (verified_) verified_[first_block + i].store(true, std::memory_order_relaxed);
       }
     });
   }
@@ -107,7 +122,8 @@ class Region {
   uint64_t size_;
   uint64_t offset_ = 0;
   uint32_t checksums_hash_ = 0;
-  std::unique_ptr<std::atomic<bool>[]> verified_;
+  std::unique_ptr<std::atomic<bool>[]> verified_;  // per block, unless the file is remote
+  Lazy<Buffer> checksums_;
 };
 
 // The sizes of a node's three arrays follow from its field and its pages.
@@ -187,6 +203,19 @@ class PlainNode final : public Node {
     Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), values.data(), width,
                                        out.values.mutable_data() + row * width);
     if (!out.validity.empty()) CopyBits(nullptr, 0, picks.size(), out.validity.mutable_data(), row);
+  }
+
+  void AddRanges(uint64_t first, uint64_t end, std::vector<ByteRange>& ranges) const override {
+    // Picking may read from the start of a page.
+    const size_t first_page = first >> table.page_shift;
+    first = table.FirstRow(first_page);
+    const size_t end_page = ((end - 1) >> table.page_shift) + 1;
+    const uint64_t end_of_page = std::min(table.rows, table.FirstRow(end_page));
+    validity_.AddRange(first / 8, BitmapBytes(end_of_page), ranges);
+    offsets_.AddRange(first * sizes_.offset_width, (end_of_page + 1) * sizes_.offset_width, ranges);
+    if (field->shape() == Shape::kBytes)
+      return values_.AddRange(table.starts[first_page], table.starts[end_page], ranges);
+    values_.AddRange(first * field->width(), end * field->width(), ranges);
   }
 
   void CheckRest() const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -41,6 +42,15 @@ class Snapshot {
   virtual Chunk ChunkAt(uint64_t row, size_t column) const = 0;
   // The first row of the segment that holds `row`, and the row after it.
   virtual std::pair<uint64_t, uint64_t> SegmentAt(uint64_t row) const = 0;
+
+  virtual bool is_remote() const { return source().is_remote(); }
+  // Fetches the directories of some columns, for the segments whose rows [first, end) are `wanted`.
+  using WantsRows = std::function<bool(uint64_t first, uint64_t end)>;
+  using Holds = std::vector<Source::Hold>;
+  virtual Holds PrefetchDirectories(std::span<const size_t> /*columns*/, const WantsRows& /*wanted*/) const {
+    return {};
+  }
+
   // The last row of each file, whose chunks have all of its categories.
   virtual std::vector<uint64_t> LastRows() const {
     return std::vector<uint64_t>(segments_ > 0, std::max<uint64_t>(rows_, 1) - 1);

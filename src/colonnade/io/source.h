@@ -2,12 +2,20 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "colonnade/base/buffer.h"
 #include "colonnade/base/error.h"
 
 namespace colonnade {
+
+struct ByteRange {
+  uint64_t offset;
+  uint64_t size;
+
+  uint64_t end() const { return offset + size; }
+};
 
 // The bytes of a file. Safe to use from several threads.
 class Source {
@@ -22,6 +30,12 @@ class Source {
     Require(offset <= size() && length <= size() - offset, "the file is truncated");
     return Fetch(offset, length);
   }
+
+  // Whether each read is a request. If so, Prefetch makes several at once, and reads inside those ranges need none
+  // while its result lives.
+  using Hold = std::shared_ptr<const void>;
+  virtual bool is_remote() const { return false; }
+  virtual Hold Prefetch(std::span<const ByteRange> /*wanted*/) const { return nullptr; }
 
   // Whether the first `size` bytes can still be read, though the file may have been truncated since it was opened.
   virtual bool StillReaches(uint64_t /*size*/) const { return true; }

@@ -1,6 +1,7 @@
 #include "colonnade/table/dataset.h"
 
 #include "colonnade/array/categories.h"
+#include "colonnade/base/parallel.h"
 #include "colonnade/format/commit.h"
 #include "colonnade/table/column_reader.h"
 
@@ -46,6 +47,7 @@ class Dataset final : public Snapshot {
       if (file->rows() > kMaxRows - rows_) Fail(Fault::kArgument, "a table can have at most ", kMaxRows, " rows");
       starts_.push_back(std::exchange(rows_, rows_ + file->rows()));
       segments_ += file->segments();
+      is_remote_ |= file->is_remote();
       file->ShareBudget(files_.size());
     }
     // Together, the files' categories may need wider codes.
@@ -74,6 +76,27 @@ class Dataset final : public Snapshot {
     const size_t file = FileAt(row);
     const auto [first, end] = files_[file]->SegmentAt(row - starts_[file]);
     return {starts_[file] + first, starts_[file] + end};
+  }
+
+  bool is_remote() const override { return is_remote_; }
+
+  Holds PrefetchDirectories(std::span<const size_t> columns, const WantsRows& wanted) const override {
+    std::vector<size_t> touched;
+    for (size_t file = 0; file < files_.size(); ++file) {
+      if (files_[file]->is_remote() && wanted(starts_[file], starts_[file] + files_[file]->rows()))
+        touched.push_back(file);
+    }
+    std::vector<Holds> each(touched.size());
+    WaitSideBySide(touched.size(), [&](size_t i) {
+      const uint64_t start = starts_[touched[i]];
+      const Snapshot& file = *files_[touched[i]];
+      const auto shifted = [&](uint64_t first, uint64_t end) { return wanted(start + first, start + end); };
+      each[i] =
+          Within([&] { return file.source().name(); }, [&] { return file.PrefetchDirectories(columns, shifted); });
+    });
+    Holds all;
+    for (const Holds& holds : each) all.insert(all.end(), holds.begin(), holds.end());
+    return all;
   }
 
   std::vector<uint64_t> LastRows() const override {
@@ -117,6 +140,7 @@ class Dataset final : public Snapshot {
   std::vector<uint64_t> starts_;
   std::unique_ptr<const Schema> schema_;
   BlockRef no_commit_;
+  bool is_remote_ = false;
 };
 
 }  // namespace

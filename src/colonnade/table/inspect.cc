@@ -5,6 +5,7 @@
 #include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/table/column_reader.h"
+#include "colonnade/table/prefetch.h"
 
 namespace colonnade {
 namespace {
@@ -138,20 +139,30 @@ RowMap ChildRowMap(const Node& parent, const RowMap& parent_map) {
   };
 }
 
+void VerifyPage(const Node& node, size_t page, const Dictionary* dictionary) {
+  Array rows = node.ReadPage(page, dictionary);
+  if (rows.shape() != Shape::kCategorical) return;
+  rows.children = {Array{.length = node.children[0]->table.rows}};
+  CheckCodes(rows, Fault::kCorrupt);
+}
+
 void VerifyNode(const Node& node, const RowMap& map, Damage& damage) {
   const PageTable& table = node.table;
   const auto [first, end] = map(0, table.rows);
   std::shared_ptr<const Dictionary> dictionary;
   std::vector<Damage> pages(damage.Try(first, end, [&] { dictionary = node.LoadDictionary(); }) ? table.pages() : 0);
-  ParallelFor(pages.size(), 8 * table.rows, [&](size_t page) {
-    const auto [from, to] = map(table.FirstRow(page), table.FirstRow(page) + table.RowsOf(page));
-    pages[page].Try(from, to, [&] {
-      Array rows = node.ReadPage(page, dictionary.get());
-      if (rows.shape() != Shape::kCategorical) return;
-      rows.children = {Array{.length = node.children[0]->table.rows}};
-      CheckCodes(rows, Fault::kCorrupt);
+  constexpr size_t kPagesAtOnce = 256;
+  for (size_t start = 0; start < pages.size(); start += kPagesAtOnce) {
+    const size_t count = std::min(kPagesAtOnce, pages.size() - start);
+    Prefetcher prefetcher;
+    prefetcher.Add(node, table.FirstRow(start), std::min(table.rows, table.FirstRow(start + count)));
+    prefetcher.Fetch();
+    ParallelFor(count, 8 * table.rows, [&](size_t index) {
+      const size_t page = start + index;
+      const auto [from, to] = map(table.FirstRow(page), table.FirstRow(page) + table.RowsOf(page));
+      pages[page].Try(from, to, [&] { VerifyPage(node, page, dictionary.get()); });
     });
-  });
+  }
   for (const Damage& page : pages) damage.Add(page);
   if (std::ranges::none_of(pages, &Damage::any)) {
     damage.Try(first, end, [&] {
@@ -179,12 +190,21 @@ Damage VerifyColumn(const Snapshot& snapshot, size_t column) {
   return damage;
 }
 
+// Readies a look at every chunk of the table's columns.
+Prefetcher Begin(const Table& table) {
+  const Snapshot& snapshot = table.snapshot();
+  snapshot.CheckUnchanged(0, UINT64_MAX);
+  Prefetcher prefetcher;
+  prefetcher.FetchDirectories(snapshot, table.StoredColumns(), Rows::Range(0, snapshot.rows()));
+  return prefetcher;
+}
+
 }  // namespace
 
 std::vector<ColumnInfo> Describe(const Table& table) {
   std::vector<ColumnInfo> columns;
   WithinFile(table.snapshot().source(), [&] {
-    table.snapshot().CheckUnchanged(0, UINT64_MAX);
+    const Prefetcher directories = Begin(table);
     for (size_t column = 0; column < table.columns(); ++column) {
       table.field(column);
       WithinColumn(table.name(column),
@@ -196,7 +216,7 @@ std::vector<ColumnInfo> Describe(const Table& table) {
 
 void Verify(const Table& table) {
   WithinFile(table.snapshot().source(), [&] {
-    table.snapshot().CheckUnchanged(0, UINT64_MAX);
+    const Prefetcher directories = Begin(table);
     std::vector<Damage> columns(table.columns());
     ParallelFor(columns.size(), SIZE_MAX, [&](size_t column) {
       table.field(column);

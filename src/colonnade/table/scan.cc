@@ -4,6 +4,7 @@
 #include "colonnade/base/scratch.h"
 #include "colonnade/encodings/dictionary.h"
 #include "colonnade/table/column_reader.h"
+#include "colonnade/table/prefetch.h"
 
 namespace colonnade {
 namespace {
@@ -32,6 +33,18 @@ class ChunkTest {
     const bool is_categorical = node_.field->shape() == Shape::kCategorical;
     if (test.values && !Comparable(test.values->field(), is_categorical ? *node_.field->children[0] : *node_.field)) {
       Fail(Fault::kType, "a ", node_.field->TypeName(), " cannot be compared with a ", test.values->field().TypeName());
+    }
+  }
+
+  // Adds the pages of a block that statistics leave in doubt. Judging codes would itself take a request.
+  void AddDoubtful(const Block& block, Prefetcher& prefetcher) const {
+    const PageTable& table = node_.table;
+    const uint64_t first = block.first - origin_;
+    if (node_.field->shape() == Shape::kCategorical)
+      return prefetcher.AddWithChildren(node_, first, first + block.rows);
+    for (size_t page = first >> table.page_shift; table.FirstRow(page) < first + block.rows; ++page) {
+      if (Judge(page) == Verdict::kSome)
+        prefetcher.Add(node_, table.FirstRow(page), table.FirstRow(page) + table.RowsOf(page));
     }
   }
 
@@ -196,17 +209,30 @@ void MarkRows(const Rows& rows, Block& block) {
   for (size_t i = 0; i < count; ++i) SetBit(block.bits.mutable_data(), picks[i]);
 }
 
-Rows ScanAscending(const Snapshot& snapshot, const Rows& rows, const Filter& filter) {
-  std::vector<std::vector<Block>> segments;
-  for (uint64_t position = 0; position < rows.size();) {
-    const auto [start, end] = snapshot.SegmentAt(rows[position]);
-    std::vector<Block>& blocks = segments.emplace_back();
-    while (position < rows.size() && rows[position] < end) {
-      const uint64_t first = start + (rows[position] - start) / kBlockRows * kBlockRows;
-      blocks.push_back({first, std::min(kBlockRows, end - first)});
-      position = rows.Find(first + blocks.back().rows);
-    }
+void AddTests(const Filter& filter, std::vector<const Filter::Test*>& tests) {
+  if (filter.test()) return tests.push_back(filter.test());
+  for (const Filter& part : filter.junction()->parts) AddTests(part, tests);
+}
+
+// Fetches what some tests may decode of some segments of a remote table.
+Prefetcher FetchDoubtful(const Snapshot& snapshot, std::span<const Filter::Test* const> tests,
+                         std::span<const std::vector<Block>> segments) {
+  Prefetcher prefetcher;
+  for (const Filter::Test* test : tests) {
+    WithinColumn(snapshot.schema().name(test->column), [&] {
+      for (const std::vector<Block>& blocks : segments) {
+        const ChunkTest chunk(*test, snapshot.ChunkAt(blocks[0].first, test->column));
+        for (const Block& block : blocks) chunk.AddDoubtful(block, prefetcher);
+      }
+    });
   }
+  prefetcher.Fetch();
+  return prefetcher;
+}
+
+// Leaves the blocks in which a row passes.
+void ApplyToSegments(const Snapshot& snapshot, const Rows& rows, const Filter& filter,
+                     std::span<std::vector<Block>> segments) {
   ParallelFor(segments.size(), 8 * rows.size(), [&](size_t index) {
     const SegmentFilter prepared(snapshot, filter);
     std::vector<Block>& blocks = segments[index];
@@ -217,6 +243,35 @@ Rows ScanAscending(const Snapshot& snapshot, const Rows& rows, const Filter& fil
     });
     std::erase_if(blocks, [](const Block& block) { return block.bits.empty(); });
   });
+}
+
+Rows ScanAscending(const Snapshot& snapshot, const Rows& rows, const Filter& filter) {
+  std::vector<const Filter::Test*> tests;  // of a remote table
+  if (snapshot.is_remote()) AddTests(filter, tests);
+  std::vector<size_t> columns(tests.size());
+  std::ranges::transform(tests, columns.begin(), &Filter::Test::column);
+  Prefetcher directories;
+  directories.FetchDirectories(snapshot, columns, rows);
+
+  std::vector<std::vector<Block>> segments;
+  for (uint64_t position = 0; position < rows.size();) {
+    const auto [start, end] = snapshot.SegmentAt(rows[position]);
+    std::vector<Block>& blocks = segments.emplace_back();
+    while (position < rows.size() && rows[position] < end) {
+      const uint64_t first = start + (rows[position] - start) / kBlockRows * kBlockRows;
+      blocks.push_back({first, std::min(kBlockRows, end - first)});
+      position = rows.Find(first + blocks.back().rows);
+    }
+  }
+  // What is fetched is held in memory, so a remote table goes by stretches.
+  const uint64_t stretch = tests.empty() ? UINT64_MAX : (uint64_t{8} << 20) / tests.size();
+  for (std::span rest(segments); !rest.empty();) {
+    const auto is_near = [&](const auto& blocks) { return blocks[0].first - rest[0][0].first <= stretch; };
+    const std::span some(rest.begin(), std::ranges::partition_point(rest, is_near));
+    const Prefetcher pages = FetchDoubtful(snapshot, tests, some);
+    ApplyToSegments(snapshot, rows, filter, some);
+    rest = rest.subspan(some.size());
+  }
 
   std::erase_if(segments, [](const std::vector<Block>& blocks) { return blocks.empty(); });
   if (segments.empty()) return {};

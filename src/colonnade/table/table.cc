@@ -5,6 +5,7 @@
 #include "colonnade/base/parallel.h"
 #include "colonnade/table/column_reader.h"
 #include "colonnade/table/dataset.h"
+#include "colonnade/table/prefetch.h"
 #include "colonnade/table/scan.h"
 
 namespace colonnade {
@@ -42,6 +43,12 @@ void Table::CheckUnchanged(const Rows& rows) const {
 size_t Table::StoredColumn(size_t column) const {
   if (column >= columns()) Fail(Fault::kColumn, "there is no column ", column, " among ", columns());
   return columns_ ? (*columns_)[column] : column;
+}
+
+std::vector<size_t> Table::StoredColumns() const {
+  std::vector<size_t> stored(columns());
+  for (size_t column = 0; column < stored.size(); ++column) stored[column] = StoredColumn(column);
+  return stored;
 }
 
 const FieldPtr& Table::field(size_t column) const { return snapshot_->schema().field(StoredColumn(column)); }
@@ -173,6 +180,8 @@ std::vector<Array> Table::Read(bool copy) const {
   const uint64_t touched = std::min(snapshot_->rows(), rows.is_contiguous() ? rows.size() + 4096 : 4096 * rows.size());
   WithinFile(snapshot_->source(), [&] {
     CheckUnchanged(rows);
+    Prefetcher prefetcher;
+    if (snapshot_->is_remote()) prefetcher.FetchRows(*snapshot_, StoredColumns(), rows.ascends() ? rows : sort().first);
     ParallelFor(columns(), columns() * (8 * touched + 4096), [&](size_t column) {
       field(column);  // its errors name the column already
       arrays[column] = WithinColumn(name(column), [&] {
@@ -210,9 +219,15 @@ uint64_t Table::RowsWithin(uint64_t first, uint64_t bytes) const {
   // Goes by stretches of whole pages, so that a batch ends where a page does unless it is smaller.
   constexpr uint64_t kStretch = 32768;
   auto left = double(bytes);
-  for (uint64_t position = first; position < rows.size();) {
+  Prefetcher prefetcher;
+  for (uint64_t position = first, fetched = first; position < rows.size();) {
     const uint64_t row = rows[position];
     const auto [start, end] = WithinFile(snapshot_->source(), [&] {
+      if (snapshot_->is_remote() && position >= fetched) {  // ever more at a time, so that few rounds are needed
+        fetched = std::min(rows.size(), position + std::max(kStretch, 4 * (position - first)));
+        const Rows ahead = rows.Take(Rows::Range(position, fetched - position));
+        prefetcher.FetchDirectories(*snapshot_, StoredColumns(), ahead.ascends() ? ahead : ahead.Sorted().first);
+      }
       snapshot_->CheckUnchanged(row, row);
       return snapshot_->SegmentAt(row);
     });

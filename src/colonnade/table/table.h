@@ -30,6 +30,7 @@ class Table {
   size_t columns() const { return columns_ ? columns_->size() : snapshot_->schema().size(); }
   // The place in the file of one of this view's columns.
   size_t StoredColumn(size_t column) const;
+  std::vector<size_t> StoredColumns() const;
   std::string_view name(size_t column) const { return snapshot_->schema().name(StoredColumn(column)); }
   const FieldPtr& field(size_t column) const;
   size_t IndexOf(std::string_view name) const;
