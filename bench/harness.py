@@ -84,7 +84,7 @@ class Harness:
         path = self.scratch / f"written{peer.suffix}"
 
         def trial() -> float:
-            seconds, stored = _timed(lambda: peer.write(source, path))
+            seconds, stored = timed(lambda: peer.write(source, path))
             data.check(peer.comparable(peer.reader(stored, data, None)(), data))
             path.unlink(missing_ok=True)
             return seconds
@@ -111,7 +111,7 @@ class Harness:
         return {data.name: self.race({name: trial(name, data) for name in names}, repeat) for data in tables}
 
 
-def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     gc.disable()
     try:
         start = perf_counter()
@@ -123,7 +123,7 @@ def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
 
 def _read_trial(peer: Peer, read: Reader, data: Dataset, column: str | None) -> Trial:
     def trial() -> float:
-        seconds, result = _timed(read)
+        seconds, result = timed(read)
         data.check(peer.comparable(result, data), column)
         return seconds
 
