@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import access, convert, growth, memory, read, size, small, survey, write
+from bench.targets import access, convert, engines, growth, memory, read, size, small, survey, write
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
@@ -21,6 +21,8 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "A5": small.thousand_rows,
     "C1": convert.formats,
     "C2": convert.csv,
+    "E1": engines.aggregate,
+    "E2": engines.read_and_sum,
     "P1": growth.appends,
     "M1": memory.stream,
     "M2": memory.read,
