@@ -57,6 +57,7 @@ def test_rows_columns_and_filters(folder):
         pd.testing.assert_frame_equal(read_dask(folder, ["b"], where).compute(), whole.loc[5:, ["b"]])
     assert (len(read_dask(folder)), len(read_dask(folder, where="a > 4")), len(read_dask(folder, []))) == (9, 4, 9)
     assert len(read_dask(folder, where="a > 6")) == 2
+    assert read_dask(folder)[[]].compute().shape == (9, 0)
     for options in {"columns": ["c"]}, {"where": "c > 1"}:
         with pytest.raises(cn.ColumnNotFoundError):
             read_dask(folder, **options)

@@ -70,6 +70,10 @@ class _Reading:
 
     def __init__(self, meta: Any, layout: Layout, where: Condition | str | None) -> None:
         self.meta, self.layout, self.where = meta, layout, where
+        self._token = uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        return self._token  # or Dask would pickle the meta several times at each step of planning
 
 
 def _cuts(file: _core.Table) -> Iterator[tuple[int, int]]:
@@ -83,33 +87,40 @@ def _cuts(file: _core.Table) -> Iterator[tuple[int, int]]:
 
 def _meta(chosen: _core.Table, layout: Layout) -> Any:
     """No rows, with the categories of all files, and a nullable dtype wherever any file has a null."""
+    from colonnade._dtypes import INTEGERS
     from colonnade._output.pandas import pd, to_frame
 
-    def nullable(values: Any, name: str) -> Any:
+    def nullable(values: Any) -> Any:
         plain = is_instance(values.dtype, "numpy", "dtype") and values.dtype.kind in "iub"
-        if plain and whole.select([whole.index_of(name)]).describe()[0]["nulls"]:
-            return values.astype(pd.array(values.to_numpy()).dtype)
-        return values
+        return values.astype(pd.array(values.to_numpy()).dtype) if plain else values
 
     whole = chosen.all_columns()
+    names = [name for name in chosen.names() if name not in layout.levels]
+    levels = [name for name in layout.levels if name in whole.names()]
+    exact = [place for place in map(whole.index_of, names + levels) if whole.field(place).kind in (*INTEGERS, "bool")]
+    with_nulls = {column["field"].name for column in whole.select(exact).describe() if column["nulls"]}
     meta = to_frame(chosen.slice(0, 0), True, layout)
-    for place, name in enumerate(name for name in chosen.names() if name not in layout.levels):
-        meta.isetitem(place, nullable(meta.iloc[:, place], name))
-    if levels := [name for name in layout.levels if name in whole.names()]:
-        meta.index = _joined([nullable(meta.index.get_level_values(at), name) for at, name in enumerate(levels)])
-    return meta
+    for place, name in enumerate(names):
+        if name in with_nulls:
+            meta.isetitem(place, nullable(meta.iloc[:, place]))
+    if with_nulls.intersection(levels):
+        found = map(meta.index.get_level_values, range(len(levels)))
+        meta.index = _joined(
+            [nullable(level) if name in with_nulls else level for name, level in zip(levels, found, strict=True)]
+        )
+    return meta.copy()  # which joins its blocks, and Dask's planning costs by the block
 
 
 def _joined(levels: list[Any]) -> Any:
     return levels[0] if len(levels) == 1 else require("pandas", "Dask").MultiIndex.from_arrays(levels)
 
 
-def _read(part: _Part, reading: _Reading, columns: list[Any] | None = None) -> Any:
-    """Dask passes the labels of the columns that the computation needs."""
+def _read(part: _Part, reading: _Reading, columns: list[Any]) -> Any:
+    """Dask passes the labels of the columns that it needs. If `columns` had a default, it would not pass `[]`."""
     from colonnade._filter.bind import bind
     from colonnade._output.pandas import to_frame
 
-    meta = reading.meta if columns is None else reading.meta[columns]
+    meta = reading.meta if columns == reading.meta.columns.tolist() else reading.meta[columns]
     layout = dataclasses.replace(reading.layout, numbering=part.numbering)
     file = _core.Table.open(part.path, True, part.commit)
     rows = file.slice(part.first, part.count)
@@ -119,7 +130,7 @@ def _read(part: _Part, reading: _Reading, columns: list[Any] | None = None) -> A
     frame = to_frame(rows.select([file.index_of(names.get(label, label)) for label in meta.columns]), True, layout)
     frame.columns = meta.columns
     for place, (dtype, wanted) in enumerate(zip(frame.dtypes, meta.dtypes, strict=True)):
-        if dtype != wanted or wanted == "category":
+        if dtype != wanted or wanted.name == "category":
             frame.isetitem(place, _cast(frame.iloc[:, place], wanted))
     if layout.levels:
         pairs = (
