@@ -167,6 +167,7 @@ class LocalSink final : public Sink {
     }
 #ifdef __linux__
     // The disk can work while the next pages are encoded, which leaves less for Sync to wait for.
+    constexpr size_t kWorthWriteback = size_t{256} << 10;
     if (mode_ != Mode::kTemporary && bytes.size() >= kWorthWriteback) {
       sync_file_range(file_.fd(), off_t(offset), off_t(bytes.size()), SYNC_FILE_RANGE_WRITE);
     }
@@ -199,8 +200,6 @@ class LocalSink final : public Sink {
   std::shared_ptr<const Source> Content() const override { return file_.Map(); }
 
  private:
-  static constexpr size_t kWorthWriteback = size_t{256} << 10;
-
   int Rename() const {
     const char* from = hidden_.c_str();
     const char* to = target_.c_str();

@@ -8,7 +8,7 @@
 namespace colonnade {
 namespace {
 
-constexpr size_t kBlockBits = 2048;
+constexpr uint64_t kBlockBits = 2048;
 
 }  // namespace
 
@@ -108,7 +108,7 @@ void Rows::CopyAs(uint64_t first, uint64_t end, uint64_t origin, T* out) const {
     return;
   }
   // A window of the mask at a time, from the byte that holds the first row.
-  constexpr size_t kWindow = 8192;
+  constexpr uint64_t kWindow = 8192;
   const Scratch<uint16_t> found(kWindow);
   const uint64_t end_bit = (*this)[end - 1] + 1 - first_;
   size_t early = Simd().count_bits(data_.data() + (start - first_) / 8, (start - first_) % 8);

@@ -10,7 +10,7 @@ namespace colonnade {
 namespace {
 
 // The unit of parallel work, cut from the start of each segment so that it holds whole pages.
-constexpr size_t kBlockRows = 32768;
+constexpr uint64_t kBlockRows = 32768;
 
 // A bit for each row of a block.
 struct Block {
