@@ -29,6 +29,11 @@ nb::bytes CommitOf(const Table& table) {
   return ToBytes(AsText(out.bytes()));
 }
 
+std::pair<uint64_t, uint64_t> SegmentAt(const Table& table, uint64_t row) {
+  if (row >= table.snapshot().rows()) throw nb::index_error("no segment holds that row");
+  return table.snapshot().SegmentAt(row);
+}
+
 nb::list Names(const Table& table) {
   nb::list names;
   for (size_t column = 0; column < table.columns(); ++column) names.append(ToStr(table.name(column)));
@@ -115,6 +120,7 @@ void BindTable(nb::module_& module) {
       .def_prop_ro("stored_rows", [](const Table& self) { return self.snapshot().rows(); })
       .def_prop_ro("num_columns", &Table::columns)
       .def_prop_ro("num_segments", [](const Table& self) { return self.snapshot().segments(); })
+      .def("segment_at", SegmentAt, "row"_a, WithoutGil())
       .def_prop_ro("file_bytes", [](const Table& self) { return self.snapshot().source().size(); })
       .def_prop_ro("metadata", [](const Table& self) { return ToPython(self.snapshot().schema().metadata()); })
       .def("names", Names)
