@@ -15,6 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import colonnade as cn
+from colonnade.engines import _pushdown
 
 NAN, INF = float("nan"), float("inf")
 FLOATS = [0.1, NAN, None, 3.0, -0.0, INF, 5.5, -INF]
@@ -167,6 +168,56 @@ def test_going_around_the_scanner_raises(files):
         files[0].arrow_dataset().sort_by("id")
 
 
+def test_polars_refuses_a_time_of_another_zone_as_on_parquet(files):
+    for frame in cn.scan_polars(files[0]), pl.read_parquet(files[1]).lazy():
+        with pytest.raises(pl.exceptions.PolarsError, match="Asia/Tokyo"):
+            frame.filter(c("z") > EPOCH).collect()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select a.id, b.id from {0} a join {0} b using (x) order by all",
+        "select a.id from {0} a join {0} b using (f) where b.id = 1",
+        "select id from {0} where x in (select x from {0} where id in (1, 4)) order by id",
+        "select id from {0} order by x desc nulls last limit 2",
+        "select id from {0} where not (x between 0 and 4 or c in ('b', 'Z')) order by id",
+        "select c, count(*) from {0} group by all order by all",
+        "select id from {0} limit 2 offset 3",
+    ],
+)
+def test_duckdb_queries(files, query):
+    database = duckdb.connect()
+    database.register("ours", files[0].arrow_dataset())
+    database.execute("create table theirs as from read_parquet(?)", [files[1]])
+    assert database.sql(query.format("ours")).fetchall() == database.sql(query.format("theirs")).fetchall()
+
+
+def test_a_filter_spans_windows_and_batches(files, monkeypatch):
+    monkeypatch.setattr(_pushdown, "_FIRST_WINDOW", 1)
+    monkeypatch.setattr(_pushdown, "_BATCH_BYTES", 1)
+    backwards = files[0][::-1]
+    assert cn.scan_polars(backwards).filter(c("x") >= 0).collect()["id"].to_list() == [6, 5, 4, 3, 1, 0]
+    assert backwards.arrow_dataset().count_rows(filter=pc.field("x") >= 0.0) == 6
+
+
+def test_no_rows(path):
+    table = cn.store(DATA.slice(0, 0), path)
+    assert_frame_equal(cn.scan_polars(path).filter(c("x") > 3).collect(), pl.DataFrame(DATA.slice(0, 0)))
+    database = duckdb.connect()
+    database.register("t", table.arrow_dataset())
+    assert database.sql("select count(*), sum(i) from t where i = 3").fetchall() == [(0, None)]
+
+
+def test_on_s3(s3):
+    table = cn.store(DATA, "s3://tables/engines.cln", storage_options=s3)
+    frame = cn.scan_polars("s3://tables/engines.cln", storage_options=s3)
+    assert frame.filter(c("x") > 3).collect()["id"].to_list() == [1, 5, 6]
+    database = duckdb.connect()
+    database.register("t", table.arrow_dataset())
+    assert database.sql("select id from t where x > 3 and i > 0").fetchall() == [(1,), (6,)]
+
+
 def test_many_files(tmp_path):
     paths = [tmp_path / f"{n}.cln" for n in range(3)]
     for n, path in enumerate(paths):
@@ -197,5 +248,6 @@ def test_what_is_not_needed_is_not_read(tmp_path):
     for condition in ("id = 7", "id in (7, -5, -9)", "x = 7.5", "id < 9 and id % 8 = 7"):
         assert database.sql(f"from t where {condition}").fetchall() == [(7, 7.5)]
     assert dataset.head(1)["x"].to_pylist() == [0.5]
+    assert dataset.filter(pc.field("x") != rows - 9.5).head(1)["x"].to_pylist() == [0.5]
     with pytest.raises(duckdb.Error, match="'x'"):
         database.sql("select sum(x) from t").fetchall()

@@ -11,17 +11,17 @@ import pyarrow.compute as pc
 from colonnade._filter.tree import Filter, IsNan, IsNull, IsTrue, Operator
 from colonnade._table import Table
 from colonnade.engines._arrow_expression import RELATIONS, Call, Literal, Node, Reference, build, parse
-from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, membership, narrowed
+from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, divided, membership
 
 _OPERATORS: tuple[Operator, ...] = ("==", "!=", "<", "<=", ">", ">=")
 _RELATIONS = dict(zip(RELATIONS, _OPERATORS, strict=True))
 
 
-def narrow(table: Table, expression: Any) -> tuple[Table, Any, list[str]]:
-    """At least the rows that pass; the expression that these must still pass, or None; and the columns it needs."""
-    rows, rest = narrowed(table, _conjuncts(parse(expression)), lambda node: _translate(node, table))
+def divide(table: Table, expression: Any) -> tuple[list[Filter], Any, list[str]]:
+    """The reader's filters; the expression that its rows must still pass, or None; and the columns that needs."""
+    filters, rest = divided(table, _conjuncts(parse(expression)), lambda node: _translate(node, table))
     remainder = reduce(pc.and_kleene, (build(node, pa.schema(table)) for node in rest)) if rest else None
-    return rows, remainder, [name for node in rest for name in _names(node)]
+    return filters, remainder, [name for node in rest for name in _names(node)]
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from colonnade._filter.tree import Filter, IsNan, IsNull, IsTrue, Operator
 from colonnade._table import Table
-from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, membership, narrowed
+from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, divided, membership
 
 _RELATIONS: dict[str, Operator] = {"Eq": "==", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _ENDS: dict[str, tuple[Operator, Operator]] = {
@@ -20,10 +20,10 @@ _ENDS: dict[str, tuple[Operator, Operator]] = {
 _UNITS = {"Milliseconds": "ms", "Microseconds": "us", "Nanoseconds": "ns"}
 
 
-def narrow(table: Table, predicate: Any, schema: Any) -> tuple[Table, bool]:
-    """At least the rows that pass, and whether these are all that do."""
-    rows, rest = narrowed(table, _conjuncts(predicate), lambda node: _translate(node, table, schema))
-    return rows, not rest
+def divide(table: Table, predicate: Any, schema: Any) -> tuple[list[Filter], bool]:
+    """Filters that keep at least the rows that pass, and whether they keep no others."""
+    filters, rest = divided(table, _conjuncts(predicate), lambda node: _translate(node, table, schema))
+    return filters, not rest
 
 
 def _conjuncts(predicate: Any) -> Iterator[Any]:
@@ -93,6 +93,7 @@ def _value(literal: Any, dtype: Any) -> Any:
             return np.float32(value)
         case "Date", int() if dtype == pl.Date:
             return np.datetime64(value, "D")
-        case "Datetime", [int(ticks), str(unit), _] if dtype == pl.Datetime and dtype.time_unit == _UNITS.get(unit):
-            return np.datetime64(ticks, dtype.time_unit)
+        case "Datetime", [int(ticks), str(unit), zone] if dtype == pl.Datetime and dtype.time_unit == _UNITS.get(unit):
+            if zone == (dtype.time_zone and {"inner": dtype.time_zone}):  # Polars refuses to compare across zones
+                return np.datetime64(ticks, dtype.time_unit)
     raise InexactError

@@ -8,6 +8,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ Node = TypeVar("Node")
 MIRRORED: dict[Operator, Operator] = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 _BATCH_BYTES = 16 << 20
+_FIRST_WINDOW = 1 << 20  # rows
 _LITERALS: dict[tuple[str, ...], tuple[type, ...]] = {
     ("bool",): (bool,),
     ("int", "uint"): (int,),
@@ -39,17 +41,20 @@ class InexactError(Exception):
     """This test is left to the engine."""
 
 
-def narrowed(table: Table, parts: Iterable[Node], translate: Callable[[Node], Filter]) -> tuple[Table, list[Node]]:
-    """The rows that pass those parts of a conjunction that can be translated, and the other parts."""
-    rest = []
+def divided(
+    table: Table, parts: Iterable[Node], translate: Callable[[Node], Filter]
+) -> tuple[list[Filter], list[Node]]:
+    """The filters for those parts of a conjunction that can be translated, and the other parts."""
+    filters, rest = [], []
     for part in parts:
         try:
-            table = table.where(translate(part))
+            table.where(test := translate(part))
+            filters.append(test)
         except CorruptFileError:
             raise
         except (InexactError, RecursionError, TypeError, ValueError):  # the last two: `where` refuses it
             rest.append(part)
-    return table, rest
+    return filters, rest
 
 
 def comparison(table: Table, name: str, relation: Operator, value: Any) -> Filter:
@@ -66,13 +71,22 @@ def membership(table: Table, name: str, values: Sequence[Any]) -> Filter:
     return In(name, tuple(values))
 
 
-def batches(table: Table) -> Iterator[_core.Array]:
-    """Structs of rows, each read when it is asked for."""
-    core, first = table._core, 0
-    while first < core.num_rows:
-        count = core.rows_within(first, _BATCH_BYTES)
-        yield core.slice(first, count).read_rows()
-        first += count
+def passing(table: Table, filters: Sequence[Filter]) -> Iterator[Table]:
+    """The rows that pass, from windows that double, so that a query with a limit need not test the whole table."""
+    first, size = 0, _FIRST_WINDOW if filters else len(table)
+    while first < len(table):
+        yield reduce(lambda rows, test: rows.where(test), filters, table[first : first + size])
+        first, size = first + size, size * 2
+
+
+def batches(table: Table, filters: Sequence[Filter] = ()) -> Iterator[_core.Array]:
+    """Structs of the rows that pass, each read when it is asked for."""
+    for rows in passing(table, filters):
+        core, first = rows._core, 0
+        while first < core.num_rows:
+            count = core.rows_within(first, _BATCH_BYTES)
+            yield core.slice(first, count).read_rows()
+            first += count
 
 
 def _field(table: Table, name: str, values: Sequence[Any]) -> _core.Field:

@@ -11,8 +11,8 @@ import pyarrow.dataset as ds
 import pyarrow.fs
 
 from colonnade._table import Table
-from colonnade.engines._arrow_filter import narrow
-from colonnade.engines._pushdown import batches
+from colonnade.engines._arrow_filter import divide
+from colonnade.engines._pushdown import batches, passing
 from colonnade.errors import UnsupportedTypeError
 
 
@@ -49,12 +49,12 @@ class Scanner:
 
     def __init__(self, table: Table, columns: list[str], condition: Any) -> None:
         self._remainder: Any
-        rows, self._remainder, tested = (table, None, []) if condition is None else narrow(table, condition)
-        self._rows = rows[list(dict.fromkeys(columns + tested))]
+        self._filters, self._remainder, tested = ([], None, []) if condition is None else divide(table, condition)
+        self._rows = table[list(dict.fromkeys(columns + tested))]
         self.projected_schema = pa.schema(table[columns])
 
     def to_batches(self) -> Iterator[Any]:
-        for batch in map(pa.record_batch, batches(self._rows)):
+        for batch in map(pa.record_batch, batches(self._rows, self._filters)):
             if self._remainder is None:
                 yield batch
             else:
@@ -78,4 +78,4 @@ class Scanner:
         return self.to_table().take(indices)
 
     def count_rows(self) -> int:
-        return len(self._rows) if self._remainder is None else sum(map(len, self.to_batches()))
+        return sum(map(len, passing(self._rows, self._filters) if self._remainder is None else self.to_batches()))
