@@ -3,18 +3,20 @@
 import contextlib
 import errno
 import os
+import re
 import shutil
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from colonnade._optional import require
 from colonnade._paths import exists, in_table_order, is_url, natural
 from colonnade.errors import (
     ColonnadeError,
+    CorruptFileError,
     InvalidArgumentError,
     MissingDependencyError,
     UnsupportedTypeError,
@@ -22,6 +24,11 @@ from colonnade.errors import (
 )
 
 Options = Mapping[str, Any] | None
+_Result = TypeVar("_Result")
+
+PARTS_LIST = "_colonnade_parts"  # in a folder, the names of its table's files, one to a line
+_PARTS = re.compile(rb"(parts-\w+/\d+\.cln\n)+")
+_AT_ONCE = 32
 
 _CODES: dict[type, int] = {
     FileNotFoundError: errno.ENOENT,
@@ -32,6 +39,14 @@ _CODES: dict[type, int] = {
 
 def is_file_object(value: object) -> bool:
     return not isinstance(value, os.PathLike) and (hasattr(value, "read") or hasattr(value, "write"))
+
+
+def concurrently(request: Callable[[Any], _Result], items: Iterable[Any]) -> list[_Result]:
+    """`map`, for calls that mostly wait."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return list(pool.map(request, items))
 
 
 @contextlib.contextmanager
@@ -55,7 +70,10 @@ class Url:
     """Pickles with its options, so that another process can reach the same store."""
 
     name: str
-    options: Options = None
+    options: Options = field(default=None, repr=False)  # credentials stay out of logs
+
+    def __truediv__(self, name: str) -> "Url":
+        return Url(f"{self.name.removesuffix('/')}/{name}", self.options)
 
     @contextlib.contextmanager
     def located(self) -> Iterator[tuple[Any, str]]:
@@ -113,15 +131,37 @@ class Url:
         """Those of a glob, or of a folder, which ends in `/`. Any other URL is one file, and costs no listing."""
         if not self.name.endswith("/") and not self.is_pattern:
             return [self]
+        if self.is_pattern:
+            with self.located() as (system, path):
+                system.invalidate_cache()
+                files = self._siblings(system, sorted(_files_among(system.glob(path, detail=True)), key=natural))
+        else:
+            loose, listed = self.contents()
+            if loose and listed:
+                raise InvalidArgumentError(f"{loose[0].name} is beside a table that {PARTS_LIST} lists without it")
+            files = loose or listed
+        if not files:
+            raise storage_error(errno.ENOENT, self.name, "No file found")
+        return files
+
+    def contents(self) -> tuple[list["Url"], list["Url"]]:
+        """A folder's own `.cln` files, and those that its list of parts names."""
         with self.located() as (system, path):
             system.invalidate_cache()
-            found = system.glob(path, detail=True) if self.is_pattern else system.find(path, 1, detail=True)
-            names = [name for name, entry in found.items() if entry["type"] == "file"]
-        names = sorted(names, key=natural) if self.is_pattern else in_table_order(names)
-        if not names:
-            raise storage_error(errno.ENOENT, self.name, "No file found")
+            names = _files_among(system.find(path, 1, detail=True))
+            lists = [system.cat_file(name) for name in names if os.path.basename(name) == PARTS_LIST]
+        if lists and not _PARTS.fullmatch(lists[0]):
+            raise CorruptFileError(f"{(self / PARTS_LIST).name} is not a list of parts")
+        listed = [self / name for text in lists for name in text.decode().split()]
+        return self._siblings(system, in_table_order(names)), listed
+
+    def _siblings(self, system: Any, paths: list[str]) -> list["Url"]:
         _, link, outer = self.name.partition("::")
-        return [Url(system.unstrip_protocol(name) + link + outer, self.options) for name in names]
+        return [Url(system.unstrip_protocol(path) + link + outer, self.options) for path in paths]
+
+
+def _files_among(entries: Mapping[str, Any]) -> list[str]:
+    return [name for name, entry in entries.items() if entry["type"] == "file"]
 
 
 class FileObject:

@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 
 from colonnade import _core, _rows
 from colonnade._paths import absolute, files_of, is_url
-from colonnade._remote import FileObject, Options, Url, is_file_object
+from colonnade._remote import FileObject, Options, Url, concurrently, is_file_object
 
 _View = TypeVar("_View")
 File = bytes | Url | FileObject
-_OPENED_AT_ONCE = 32
 
 
 class Snapshot:
@@ -26,13 +25,8 @@ class Snapshot:
         def opened(file: tuple[File, bytes | None]) -> tuple[File, _core.Table]:
             return file[0], _core.Table.open(file[0], verify, file[1])
 
-        if len(files) > 1 and isinstance(files[0][0], Url):
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(_OPENED_AT_ONCE) as pool:
-                self.files = list(pool.map(opened, files))
-        else:
-            self.files = list(map(opened, files))
+        remote = len(files) > 1 and isinstance(files[0][0], Url)
+        self.files = concurrently(opened, files) if remote else list(map(opened, files))
         self.core = self.files[0][1] if len(files) == 1 else _core.Table.of_files([core for _, core in self.files])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 import colonnade as cn
+from colonnade._remote import Url
 from colonnade.engines import dask as engine
 from colonnade.engines.dask import read_dask, to_dask_store
 
@@ -23,6 +25,7 @@ WORKERS, MEMORY_LIMIT = 2, 800 << 20
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    options["env"] = {"AWS_EC2_METADATA_DISABLED": "true"}
     with (
         distributed.LocalCluster(n_workers=WORKERS, threads_per_worker=1, memory_limit=MEMORY_LIMIT, **options) as pool,
         distributed.Client(pool),
@@ -37,17 +40,34 @@ def folder(tmp_path):
     return tmp_path / "data"
 
 
+@pytest.fixture
+def bucket(s3):
+    """A new folder on S3, the options that reach it, and a function that lists all that is in it."""
+    url, system = f"s3://tables/{uuid.uuid4().hex}/", pytest.importorskip("s3fs").S3FileSystem(**s3)
+
+    def objects():
+        system.invalidate_cache()
+        return [f"s3://{name}".removeprefix(url) for name in system.find(url)]
+
+    return url, {"storage_options": s3}, objects
+
+
+@pytest.fixture(params=["local", "s3"])
+def target(request, tmp_path):
+    return (tmp_path / "out", {}) if request.param == "local" else request.getfixturevalue("bucket")[:2]
+
+
 def frame_of(*partitions):
     with pytest.importorskip("dask").config.set({"dataframe.convert-string": False}):
         return dd.from_map(partitions.__getitem__, range(len(partitions)), meta=partitions[0].iloc[:0])
 
 
-def test_guide(tmp_path, monkeypatch):
+def test_guide(tmp_path, monkeypatch, s3):
     page = (Path(__file__).parents[2] / "docs" / "dask.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    code = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
-    examples = doctest.DocTestParser().get_doctest(code, {}, "dask.md", None, 0)
-    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 6)
+    code = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    examples = doctest.DocTestParser().get_doctest(code, {"options": s3}, "dask.md", None, 0)
+    assert tuple(doctest.DocTestRunner().run(examples)) == (0, page.count(">>>"))
 
 
 def test_rows_columns_and_filters(folder):
@@ -61,6 +81,17 @@ def test_rows_columns_and_filters(folder):
     for options in {"columns": ["c"]}, {"where": "c > 1"}:
         with pytest.raises(cn.ColumnNotFoundError):
             read_dask(folder, **options)
+
+
+def test_partitions_are_runs_of_whole_segments(path, monkeypatch):
+    monkeypatch.setattr(engine, "_PARTITION_BYTES", 9000)
+    sizes = [300, 300, 300, 300, 2500, 10, 10]
+    for size in sizes:
+        cn.append(path, {"a": np.arange(size), "b": np.arange(size)})
+    narrow, wide = read_dask(path, ["a"]), read_dask(path)
+    assert narrow.map_partitions(len).compute().tolist() == [900, 300, 2500, 20]
+    assert wide.map_partitions(len).compute().tolist() == [300, 300, 300, 300, 2500, 20]
+    pd.testing.assert_frame_equal(wide.compute(), cn.open(path).frame())
 
 
 def test_a_task_decodes_only_its_columns_of_its_file(tmp_path):
@@ -123,15 +154,19 @@ def test_round_trip(tmp_path, index):
         pd.testing.assert_frame_equal(back, whole, check_freq=False)
 
 
-def test_partitions_of_objects_get_one_schema(tmp_path):
+def test_partitions_of_objects_get_one_schema(target):
+    folder, options = target
     parts = [[None], [Decimal("1.5")], [], [Decimal("100.25")]]
     frames = [pd.DataFrame({"d": part, "c": part}, dtype=object).astype({"c": "category"}) for part in parts]
-    back = to_dask_store(frame_of(*frames), tmp_path / "out").frame()
+    back = to_dask_store(frame_of(*frames), folder, **options).frame()
     assert back["d"].tolist() == [None, Decimal("1.5"), Decimal("100.25")]
     assert back["c"].dropna().tolist() == [Decimal("1.5"), Decimal("100.25")]
+
+
+def test_partitions_without_a_common_type(tmp_path):
     with pytest.raises(cn.UnsupportedTypeError, match="'a'"):
         to_dask_store(frame_of(*(pd.DataFrame({"a": [value]}, dtype=object) for value in (1, "x"))), tmp_path / "bad")
-    assert os.listdir(tmp_path) == ["out"]
+    assert os.listdir(tmp_path) == []
 
 
 def test_a_failed_job_changes_nothing(folder):
@@ -169,12 +204,94 @@ def test_overwrite(folder):
     assert os.listdir(folder.parent) == ["data"]
 
 
-def test_more_data_than_memory(tmp_path, monkeypatch):
+def test_s3_shows_a_job_only_once_it_is_complete(bucket, monkeypatch):
+    url, options, objects = bucket
+    frame = frame_of(*(pd.DataFrame({"a": [value]}) for value in (1, 2, 3)))
+    seen = []
+
+    def visible(name):
+        try:
+            return cn.open(name, **options)["a"].array().tolist()
+        except FileNotFoundError:
+            return None
+
+    def last_upload(*arguments, real=Url.upload):
+        seen.append((len(objects()), visible(url), visible(url + "*.cln")))  # what a kill would leave
+        real(*arguments)
+
+    monkeypatch.setattr(Url, "upload", last_upload)  # in this process only; the workers upload the parts
+    to_dask_store(frame, url.rstrip("/"), **options)
+    to_dask_store(frame * 10, url, overwrite=True, **options)
+    assert seen == [(3, None, None), (7, [1, 2, 3], None)]
+    assert visible(url) == [10, 20, 30]
+
+
+def test_s3_keeps_the_old_table_if_a_task_fails(bucket):
+    url, options, _ = bucket
+    to_dask_store(frame_of(*(pd.DataFrame({"a": [value]}) for value in (1, 2, 3))), url, **options)
+    frame = read_dask(url, **options)
+    failing = frame.map_partitions(lambda part: -part if part["a"].min() < 3 else 1 / 0, meta=frame._meta)
+    with pytest.raises(ZeroDivisionError):
+        to_dask_store(failing, url, overwrite=True, **options)
+    assert cn.open(url, **options)["a"].array().tolist() == [1, 2, 3]
+
+
+def test_s3_keeps_nothing_of_a_failed_job(bucket):
+    url, options, objects = bucket
+    with pytest.raises(cn.UnsupportedTypeError, match="'a'"):
+        to_dask_store(frame_of(*(pd.DataFrame({"a": [value]}, dtype=object) for value in (1, "x"))), url, **options)
+    assert objects() == []
+
+
+def test_s3_keeps_a_job_whose_last_upload_only_seemed_to_fail(bucket, monkeypatch):
+    url, options, _ = bucket
+    monkeypatch.setattr(Url, "upload", lambda *arguments, real=Url.upload: real(*arguments) or 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        to_dask_store(frame_of(pd.DataFrame({"a": [1]})), url, **options)
+    assert cn.open(url, **options)["a"].array().tolist() == [1]
+
+
+def test_s3_overwrite(bucket):
+    url, options, objects = bucket
+    for number in 1, 2:
+        cn.store({"a": [number]}, f"{url}{number}.cln", **options)
+    cn.store({"other": [0]}, url + "notes/kept.cln", **options)
+    for expected in [2, 4], [4, 8]:  # first over plain files, then over a job's
+        doubled = read_dask(url, **options) * 2
+        with pytest.raises(cn.PathExistsError):
+            to_dask_store(doubled, url, **options)
+        assert to_dask_store(doubled, url, overwrite=True, **options)["a"].array().tolist() == expected
+        assert [name[:6] for name in objects()] == ["_colon", "notes/", "parts-", "parts-"]
+
+
+def test_s3_never_opens_some_of_a_folder(bucket):
+    url, options, objects = bucket
+    system = pytest.importorskip("s3fs").S3FileSystem(**options["storage_options"])
+    to_dask_store(frame_of(*[pd.DataFrame({"a": [1]})] * 2), url, **options)
+    system.rm(url + objects()[-1])
+    with pytest.raises(FileNotFoundError, match="000001"):
+        cn.open(url, **options)
+    cn.store({"a": [2]}, url + "stray.cln", **options)
+    with pytest.raises(cn.InvalidArgumentError, match="stray"):
+        cn.open(url, **options)
+    system.pipe(url + "_colonnade_parts", b"../elsewhere.cln\n")
+    with pytest.raises(cn.CorruptFileError, match="_colonnade_parts"):
+        cn.open(url, **options)
+
+
+def test_a_url_of_a_store_that_has_folders(folder):
+    url = (folder.parent / "out").as_uri()
+    for _ in range(2):
+        assert to_dask_store(read_dask(folder), url, overwrite=True)["a"].array().tolist() == list(range(9))
+
+
+def test_more_data_than_memory(path, target, monkeypatch):
+    folder, options = target
     monkeypatch.setattr(engine, "_PARTITION_BYTES", 64 << 20)
     batch = np.arange(1 << 22)
     batches = WORKERS * MEMORY_LIMIT // batch.nbytes + 10
-    with cn.create(tmp_path / "large.cln") as writer:
+    with cn.create(path) as writer:
         for _ in range(batches):
             writer.write({"a": batch})
-    to_dask_store(read_dask(tmp_path / "large.cln") + 1, tmp_path / "out")
-    assert read_dask(tmp_path / "out")["a"].sum().compute() == batches * (batch + 1).sum()
+    to_dask_store(read_dask(path) + 1, folder, **options)
+    assert read_dask(folder, **options)["a"].sum().compute() == batches * (batch + 1).sum()

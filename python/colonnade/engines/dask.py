@@ -1,25 +1,26 @@
-"""Tables as Dask frames, and Dask frames as folders of files. Every worker must see the same paths."""
+"""Tables as Dask frames, and Dask frames as folders of files. Every worker must see the same paths or URLs."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
-import errno
+import functools
 import os
-import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from colonnade import _batches, _core
 from colonnade._archive import _chosen
 from colonnade._optional import is_instance, require
 from colonnade._output.layout import Layout, layout_of
-from colonnade._paths import Path, Paths, absolute, as_storage_error, files_in, sync
-from colonnade._snapshot import snapshot_of
+from colonnade._paths import Path, Paths, absolute, is_url
+from colonnade._remote import Options, Url, concurrently, uploaded
+from colonnade._snapshot import File, snapshot_of
 from colonnade._table import Table, _project, open
 from colonnade._writer import Compression, check_compression, store
-from colonnade.errors import InvalidArgumentError, UnsupportedTypeError, storage_error
+from colonnade.engines._staging import staged_locally, staged_remotely
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 
 if TYPE_CHECKING:
     from colonnade._filter.tree import Condition
@@ -31,19 +32,25 @@ _PARTITION_BYTES = 128 << 20  # decoded
 class _Part:
     """Some rows of one commit of one file."""
 
-    path: bytes
+    file: File
     commit: bytes
     first: int
     count: int
     numbering: tuple[range, Any]  # the labels of all the file's rows, and the name of that index
 
 
-def read_dask(source: Paths, columns: list[str] | None = None, where: Condition | str | None = None) -> Any:
-    """A Dask frame of the commits that are newest now. A partition is a file, or about 128 MiB of one.
+def read_dask(
+    source: Paths,
+    columns: list[str] | None = None,
+    where: Condition | str | None = None,
+    *,
+    storage_options: Options = None,
+) -> Any:
+    """A Dask frame of the commits that are newest now. A partition is a file, or whole segments of one.
 
     `where` may test any stored column. Without a stored index, rows are labelled by their place in the whole table."""
     dask, dd = require("dask", "read_dask()"), require("dask.dataframe", "read_dask()")
-    snapshot = snapshot_of(source, True)
+    snapshot = snapshot_of(source, True, storage_options)
     whole = snapshot.core
     if where is not None:
         Table(snapshot, whole).where(where)  # a bad filter fails here, not on a worker
@@ -59,7 +66,7 @@ def read_dask(source: Paths, columns: list[str] | None = None, where: Condition 
         own, numbers = numbers[: file.num_rows], numbers[file.num_rows :]
         cuts = _cuts(_project(file, chosen.names()))
         parts += [_Part(path, file.commit, first, count, (own, label)) for first, count in cuts]
-    parts = [part for part in parts if part.count] or parts[:1]
+    parts = parts or [_Part(path, file.commit, 0, 0, (numbers, label))]
     meta = _meta(chosen, layout)
     with dask.config.set({"dataframe.convert-string": False}):  # it would turn bytes and decimals into text
         return dd.from_map(_read, parts, args=[_Reading(meta, layout, where)], meta=meta, label="read-colonnade")
@@ -77,12 +84,15 @@ class _Reading:
 
 
 def _cuts(file: _core.Table) -> Iterator[tuple[int, int]]:
+    """The first row and the count of each run of segments that fits in a partition. A run has at least one."""
     first = 0
-    while True:
-        count = file.rows_within(first, _PARTITION_BYTES) if file.num_rows else 0
-        yield first, count
-        if (first := first + count) >= file.num_rows:
-            return
+    while first < file.num_rows:
+        end = first + file.rows_within(first, _PARTITION_BYTES)
+        if end < file.num_rows:
+            start, stop = file.segment_at(end)
+            end = start if start > first else stop
+        yield first, end - first
+        first = end
 
 
 def _meta(chosen: _core.Table, layout: Layout) -> Any:
@@ -122,7 +132,7 @@ def _read(part: _Part, reading: _Reading, columns: list[Any]) -> Any:
 
     meta = reading.meta if columns == reading.meta.columns.tolist() else reading.meta[columns]
     layout = dataclasses.replace(reading.layout, numbering=part.numbering)
-    file = _core.Table.open(part.path, True, part.commit)
+    file = _core.Table.open(part.file, True, part.commit)
     rows = file.slice(part.first, part.count)
     if reading.where is not None:
         rows = rows.where(bind(reading.where, file))
@@ -152,102 +162,83 @@ def to_dask_store(
     *,
     compression: Compression | Mapping[str, Compression] = "auto",
     overwrite: bool = False,
+    storage_options: Options = None,
 ) -> Table:
     """Computes a Dask frame into a folder with one file per partition, and returns it opened.
 
-    The folder appears only once it is complete. `overwrite=True` replaces one that holds nothing but `.cln` files.
+    The folder, which may be a URL, opens only once it is complete. `overwrite=True` replaces the table that is there.
     The index is stored unless the frame's is an unnamed `RangeIndex`."""
     dask = require("dask", "to_dask_store()")
     if not is_instance(frame, "dask.dataframe", "DataFrame"):
         raise UnsupportedTypeError(f"expected a Dask DataFrame, not {type(frame).__name__}")
     check_compression(compression)
-    target = os.path.realpath(absolute(folder))
-    job = uuid.uuid4().hex.encode()
-    staged = os.path.join(os.path.dirname(target), b".colonnade-%s.tmp" % job)
     numbered = is_instance(frame._meta.index, "pandas", "RangeIndex") and frame._meta.index.name is None
-    with as_storage_error(target):
-        _check_replaceable(target, overwrite)
-        os.makedirs(staged)
-    try:
-        write = dask.delayed(_write)
-        parts = frame.to_delayed()  # the optimizer may change their number
-        # With names of its own, a job's files cannot be mixed with those that a reader listed before the swap.
-        paths = [os.path.join(staged, b"part-%06d-%s.cln" % (number, job[:8])) for number in range(len(parts))]
-        dask.compute(*(write(part, path, numbered, compression) for part, path in zip(parts, paths, strict=True)))
-        _unify(paths)
-        open(paths)[:0]._core.read()  # raises if the files are not one table
-        with as_storage_error(target):
-            _check_replaceable(target, overwrite)
-            _publish(staged, target)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
-    return open(target)
+    parts = frame.to_delayed()  # the optimizer may change their number
+    target: str | bytes
+    staging: contextlib.AbstractContextManager[Sequence[bytes | Url]]
+    if is_url(folder):
+        target = folder.removesuffix("/") + "/"
+        staging = staged_remotely(Url(target, storage_options), len(parts), overwrite)
+    else:
+        target = os.path.realpath(absolute(folder))
+        staging = staged_locally(target, len(parts), overwrite)
+    with staging as files:
+        writes = (functools.partial(_write, file, numbered, compression) for file in files)
+        dask.compute(*(dask.delayed(write)(part) for write, part in zip(writes, parts, strict=True)))
+        _core.Table.of_files(_unified(files)).slice(0, 0).read()  # raises if the files are not one table
+    return open(target, storage_options=storage_options)
 
 
-def _check_replaceable(folder: bytes, overwrite: bool) -> None:
-    names = os.listdir(folder) if os.path.lexists(folder) else []
-    if names and not overwrite:
-        raise storage_error(
-            errno.EEXIST, os.fsdecode(folder), "Folder is not empty (pass overwrite=True to replace it)"
-        )
-    ours = {os.path.basename(path) for path in files_in(folder) if os.path.isfile(path)} if names else set()
-    for name in names:
-        if name not in ours and not name.startswith(b".colonnade-"):
-            raise InvalidArgumentError(f"replacing {os.fsdecode(folder)} would delete {os.fsdecode(name)!r}")
+@contextlib.contextmanager
+def _writable(file: bytes | Url) -> Iterator[bytes]:
+    """A local path, whose content replaces the file."""
+    with uploaded(file, True) if isinstance(file, Url) else contextlib.nullcontext(file) as path:
+        yield os.fsencode(path)
 
 
-def _write(frame: Any, path: bytes, numbered: bool, compression: Compression | Mapping[str, Compression]) -> None:
+def _write(file: bytes | Url, numbered: bool, compression: Compression | Mapping[str, Compression], frame: Any) -> None:
     if numbered:
         frame = frame.reset_index(drop=True)
     elif is_instance(frame.index, "pandas", "RangeIndex"):  # else the file that starts at zero would lack the column
         frame = frame.set_axis(require("pandas", "Dask").Index(frame.index.to_numpy(), name=frame.index.name))
-    store(frame, path, compression=compression, overwrite=True)  # a task may run twice
+    with _writable(file) as path:
+        store(frame, path, compression=compression, overwrite=True)  # a task may run twice
 
 
-def _unify(paths: list[bytes]) -> None:
-    """Rewrites the files whose types are not the common ones: a partition of objects may hold only None, say."""
+def _unified(files: Sequence[bytes | Url]) -> list[_core.Table]:
+    """Opens the files, rewritten where their types are not the common ones: a partition may hold only None, say."""
     from colonnade.interop._merge import _united
     from colonnade.interop._widening import widened
 
-    files = {path: _core.Table.open(path) for path in paths}
-    first, *others = [file for file in files.values() if file.num_rows] or [files[paths[0]]]
+    tables = concurrently(_core.Table.open, files)
+    first, *others = [table for table in tables if table.num_rows] or tables[:1]
     fields = _fields(first)
-    for file in others:
-        if file.names() != first.names():
-            raise InvalidArgumentError(f"one partition has the columns {first.names()}, and another {file.names()}")
-        for place, (ours, theirs) in enumerate(zip(fields, _fields(file), strict=True)):
+    for table in others:
+        if table.names() != first.names():
+            raise InvalidArgumentError(f"one partition has the columns {first.names()}, and another {table.names()}")
+        for place, (ours, theirs) in enumerate(zip(fields, _fields(table), strict=True)):
             if (common := _united(ours, theirs, True)) is None:
                 raise UnsupportedTypeError(
                     f"column {ours.name!r} is {ours.type_name} in one partition and {theirs.type_name} in another"
                 )
             fields[place] = common
     types = [(field.name, field.type_name) for field in fields]
-    for path, file in files.items():
-        if [(field.name, field.type_name) for field in _fields(file)] == types:
-            continue
-        with contextlib.closing(_core.Writer(path, fields, first.metadata, _chosen(first, None), True, True)) as writer:
-            for arrays in _batches.batches(file, "32 MiB", False) if file.num_rows else []:
-                fitted = [widened(field.name, array, field) for array, field in zip(arrays, fields, strict=True)]
-                writer.write(fitted, len(arrays[0]), False)
+
+    def fitted(file: bytes | Url, table: _core.Table) -> _core.Table:
+        if [(field.name, field.type_name) for field in _fields(table)] == types:
+            return table
+        with (
+            _writable(file) as path,
+            contextlib.closing(_core.Writer(path, fields, first.metadata, _chosen(first, None), True, True)) as writer,
+        ):
+            for arrays in _batches.batches(table, "32 MiB", False) if table.num_rows else []:
+                columns = [widened(field.name, array, field) for array, field in zip(arrays, fields, strict=True)]
+                writer.write(columns, len(arrays[0]), False)
             writer.commit()
+        return _core.Table.open(file)
+
+    return list(map(fitted, files, tables))
 
 
-def _fields(file: _core.Table) -> list[_core.Field]:
-    return [file.field(place) for place in range(file.num_columns)]
-
-
-def _publish(staged: bytes, target: bytes) -> None:
-    """A folder cannot be renamed over a full one, so the old one steps aside, whole, for an instant."""
-    old = staged.removesuffix(b".tmp") + b".old"
-    try:
-        if os.path.lexists(target):
-            shutil.copymode(target, staged)
-            if os.listdir(target):
-                os.rename(target, old)
-        os.rename(staged, target)
-    except BaseException:
-        if os.path.lexists(old):
-            os.rename(old, target)
-        raise
-    sync(os.path.dirname(target))
-    shutil.rmtree(old, ignore_errors=True)
+def _fields(table: _core.Table) -> list[_core.Field]:
+    return [table.field(place) for place in range(table.num_columns)]
