@@ -14,7 +14,7 @@ class NodeReader {
  public:
   NodeReader(const FieldPtr& field, std::span<const Part> parts) : parts_(parts), out_{.field = field} {}
 
-  Array Read(bool copy) {
+  Array Read(bool copy, const Buffer& into = {}) {
     if (parts_.size() == 1 && parts_[0].rows.is_contiguous() &&
         (!copy || parts_[0].node->ViewIsCopy(parts_[0].rows.size()))) {
       if (std::optional<Array> view = View(parts_[0])) return *view;
@@ -26,7 +26,7 @@ class NodeReader {
     });
     // How much room some rows of text or lists need is known only once they have been picked.
     if (out_.field->has_offsets()) ForEachTask([&](Task& task) { Measure(task); });
-    Allocate();
+    Allocate(into);
     ForEachTask([&](Task& task) { Fill(task); });
     if (!out_.validity.empty()) out_.SetValidity(out_.validity);
     if (out_.shape() == Shape::kNull) out_.null_count = out_.length;
@@ -132,7 +132,12 @@ class NodeReader {
     });
   }
 
-  void Allocate() {
+  void Allocate(const Buffer& into) {
+    if (!into.empty()) {
+      if (has_nulls_) out_.validity = Buffer::Zeroed(BitmapBytes(out_.length));
+      out_.values = into;
+      return;
+    }
     uint64_t items = 0;
     for (Task& task : tasks_) {
       if (!out_.field->has_offsets()) break;
@@ -185,10 +190,10 @@ Array ReadCategorical(const FieldPtr& field, std::span<const Part> parts, bool c
 
 }  // namespace
 
-Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy) {
+Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into) {
   if (field->shape() == Shape::kCategorical) return ReadCategorical(field, parts, copy);
   NodeReader reader(field, parts);
-  Array array = reader.Read(copy);
+  Array array = reader.Read(copy, into);
   if (field->children.empty()) return array;
 
   std::vector<Part> below(parts.begin(), parts.end());

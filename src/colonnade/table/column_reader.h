@@ -27,7 +27,8 @@ struct Part {
 
 // Joins `parts` into one array of `field`. Only the pages that they touch are decoded, in parallel, and whole pages
 // straight into place. Unless `copy` is set, one stretch of an uncompressed node comes back as a view of the file.
-Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy);
+// Numbers that are decoded go to `into`, if it is not empty; it must be of their size.
+Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into = {});
 
 // All of a node.
 inline Array ReadNode(const Node& node) { return ReadParts(node.field, {{Part::All(node)}}, false); }

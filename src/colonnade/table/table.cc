@@ -137,7 +137,7 @@ Table Table::Where(const Filter& filter) const {
   return WithRows(selection_->candidates, Filter::All({*earlier, filter}));
 }
 
-Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
+Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into) const {
   const size_t stored = StoredColumn(column);
   std::vector<Part> parts;
   for (uint64_t position = 0; position < ascending.size();) {
@@ -155,7 +155,7 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy) const {
     if (parts.size() != 1 || lasts.size() != 1 || parts[0].origin != lasts[0].origin)
       parts.insert(parts.begin(), lasts.begin(), lasts.end());
   }
-  return ReadParts(field(column), parts, copy);
+  return ReadParts(field(column), parts, copy, into);
 }
 
 // Rows in any order can come straight from a column that is one array, if looking at all of it costs nothing.
@@ -168,7 +168,7 @@ std::optional<Array> Table::GatherColumn(size_t column, std::span<const uint64_t
   return view ? std::optional(colonnade::Take(*view, rows)) : std::nullopt;
 }
 
-std::vector<Array> Table::Read(bool copy) const {
+std::vector<Array> Table::ReadColumns(bool copy, const Buffer& into) const {
   const Rows& rows = selection();
   const bool may_gather = !snapshot_->verifies() && rows.is_list();
   const Buffer list = may_gather ? rows.AsList() : Buffer();
@@ -187,7 +187,7 @@ std::vector<Array> Table::Read(bool copy) const {
       arrays[column] = WithinColumn(name(column), [&] {
         if (auto gathered = may_gather ? GatherColumn(column, {list.data<uint64_t>(), rows.size()}) : std::nullopt)
           return *gathered;
-        if (rows.ascends()) return ReadColumn(column, rows, copy);
+        if (rows.ascends()) return ReadColumn(column, rows, copy, into);
         return colonnade::Take(ReadColumn(column, sort().first, copy), {sort().second.data<uint64_t>(), rows.size()});
       });
     });
@@ -199,6 +199,24 @@ Array Table::ReadRows() const {
   Array all{.field = RowField(), .length = rows(), .children = Read()};
   AdoptChildFields(all);
   return all;
+}
+
+Array Table::ReadInto(size_t column, std::span<uint8_t> values) const {
+  const Field& type = *field(column);
+  WithinColumn(type.name, [&] {
+    if (type.shape() != Shape::kNumber) Fail(Fault::kType, type.TypeName(), " cannot be read into a plain array");
+    if (values.size() % type.width() != 0 || values.size() / type.width() != rows()) {
+      Fail(Fault::kArgument, values.size(), " bytes are not the size of ", rows(), " rows of ", type.TypeName());
+    }
+    if (reinterpret_cast<uintptr_t>(values.data()) % type.width() != 0) {
+      Fail(Fault::kArgument, "the memory is not aligned for ", type.TypeName());
+    }
+  });
+  const Buffer into(values.data(), values.size(), nullptr);
+  Array array = Select({{column}}).ReadColumns(true, into)[0];
+  if (array.values.data() != into.data()) CopyBytes(values.data(), array.values.data(), values.size());
+  array.values = into;
+  return array;
 }
 
 uint64_t Table::RowsWithin(uint64_t first, uint64_t bytes) const {

@@ -51,9 +51,11 @@ class Table {
 
   // Each column as one array. Unless `copy` is set, a stretch of one that is uncompressed and in one piece is a view
   // of the file.
-  std::vector<Array> Read(bool copy = false) const;
+  std::vector<Array> Read(bool copy = false) const { return ReadColumns(copy, {}); }
   // The same, as an array of RowField.
   Array ReadRows() const;
+  // One column of Shape::kNumber, decoded into the caller's `values`, which must be aligned for it and of its size.
+  Array ReadInto(size_t column, std::span<uint8_t> values) const;
 
   // How many rows from `first` on take about `bytes` in memory, as the directories suggest. At least one, if any.
   uint64_t RowsWithin(uint64_t first, uint64_t bytes) const;
@@ -68,7 +70,8 @@ class Table {
   explicit Table(std::shared_ptr<const Snapshot> snapshot);
   Table WithRows(Rows rows, std::optional<Filter> filter = {}) const;
   void CheckUnchanged(const Rows& rows) const;
-  Array ReadColumn(size_t column, const Rows& ascending, bool copy) const;
+  std::vector<Array> ReadColumns(bool copy, const Buffer& into) const;
+  Array ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into = {}) const;
   std::optional<Array> GatherColumn(size_t column, std::span<const uint64_t> rows) const;
 
   std::shared_ptr<const Snapshot> snapshot_;
