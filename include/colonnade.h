@@ -1,0 +1,135 @@
+// Colonnade's C interface. Rows cross it through the Arrow C data interface.
+//
+// Errors     A function that can fail returns NULL on success, and otherwise an error, which the caller passes to
+//            colonnade_error_free. Its results are then not to be used or released. No exception leaves the library.
+// Arguments  Text is UTF-8 and ends with a NUL. A pointer may be NULL only where that is stated, or where its count
+//            is zero; the functions that free or close take NULL too. The library does not use the caller's memory
+//            after a call returns.
+// Ownership  The caller closes each table and writer, and releases each Arrow struct, exactly once and in any order:
+//            views, arrays and streams stay valid after the table that they came from is closed. The memory of an
+//            array is read-only, as it may be the mapping of the file.
+// Threads    A table never changes, and any number of threads may use one at once. A writer or a stream serves one
+//            thread at a time. Nothing may be closed while it is in use.
+#ifndef COLONNADE_H
+#define COLONNADE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "colonnade/arrow/abi.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+// Errors
+
+typedef enum colonnade_code {
+  COLONNADE_INVALID_ARGUMENT = 1,
+  COLONNADE_WRONG_TYPE = 2,
+  COLONNADE_NO_SUCH_COLUMN = 3,
+  COLONNADE_NO_SUCH_ROW = 4,
+  COLONNADE_CORRUPT_FILE = 5,
+  COLONNADE_NEWER_FORMAT = 6,
+  COLONNADE_STORAGE = 7,  // the operating system refused: see colonnade_error_errno
+  COLONNADE_UNEXPECTED_NULL = 8,
+  COLONNADE_OUT_OF_MEMORY = 9,
+  COLONNADE_INTERNAL = 10,
+} colonnade_code;
+
+typedef struct colonnade_error colonnade_error;
+
+colonnade_code colonnade_error_code(const colonnade_error* error);
+// Lives as long as the error.
+const char* colonnade_error_message(const colonnade_error* error);
+// Zero unless the code is COLONNADE_STORAGE.
+int colonnade_error_errno(const colonnade_error* error);
+void colonnade_error_free(colonnade_error* error);
+
+// The library
+
+// Such as "0.1.0".
+const char* colonnade_version(void);
+// Sizes the pool that all reads and writes share. Zero restores the default: COLONNADE_THREADS, or the usable cores.
+colonnade_error* colonnade_set_threads(size_t count);
+colonnade_error* colonnade_get_threads(size_t* count);
+
+// Tables
+
+// Some rows and columns of the commit that was the newest when the file was opened.
+typedef struct colonnade_table colonnade_table;
+
+// Flags of colonnade_open.
+enum { COLONNADE_SKIP_CHECKSUMS = 1 };
+
+// Opens a file, or several with the same columns as one table.
+colonnade_error* colonnade_open(const char* const* paths, size_t count, uint32_t flags, colonnade_table** table);
+void colonnade_table_close(colonnade_table* table);
+
+uint64_t colonnade_rows(const colonnade_table* table);
+size_t colonnade_columns(const colonnade_table* table);
+colonnade_error* colonnade_find_column(const colonnade_table* table, const char* name, size_t* column);
+// The name of a column's type, such as "timestamp[us, UTC]". The caller passes it to free().
+colonnade_error* colonnade_type_name(const colonnade_table* table, size_t column, char** name);
+// A struct with a child per column, and the table's metadata.
+colonnade_error* colonnade_schema(const colonnade_table* table, struct ArrowSchema* schema);
+
+// These make a new table, and read nothing.
+colonnade_error* colonnade_select(const colonnade_table* table, const char* const* names, size_t count,
+                                  colonnade_table** view);
+colonnade_error* colonnade_slice(const colonnade_table* table, uint64_t first, uint64_t count, colonnade_table** view);
+
+// Reading
+
+// Decodes the table as one struct array. Neither it nor any array under it has an offset. `schema` may be NULL.
+colonnade_error* colonnade_read(const colonnade_table* table, struct ArrowSchema* schema, struct ArrowArray* array);
+
+// Decodes the table on demand, as such arrays of about 32 MiB. There is at least one.
+colonnade_error* colonnade_stream(const colonnade_table* table, struct ArrowArrayStream* stream);
+// The `get_next` of such a stream, with errors of this library's kind. At the end, `array->release` is NULL.
+colonnade_error* colonnade_next(struct ArrowArrayStream* stream, struct ArrowArray* array);
+
+// Decodes a column of numbers, times or bools (a byte each) into `values`, whose `size` in bytes must be exactly
+// theirs. `format` is the Arrow format that the caller expects, such as "g" for double. `valid` gets a byte per row:
+// 1 for a value, 0 for a null. If `valid` is NULL, a null is an error.
+colonnade_error* colonnade_read_into(const colonnade_table* table, size_t column, const char* format, void* values,
+                                     size_t size, uint8_t* valid);
+
+// Checks every page of the table's columns. The error names the columns and rows that are damaged.
+colonnade_error* colonnade_verify(const colonnade_table* table);
+
+// Writing
+
+typedef struct colonnade_writer colonnade_writer;
+
+// Flags of colonnade_create.
+enum { COLONNADE_OVERWRITE = 1 };
+
+// Starts a file, which appears with the first commit. `schema` is a struct with a child per column.
+colonnade_error* colonnade_create(const char* path, const struct ArrowSchema* schema, uint32_t flags,
+                                  colonnade_writer** writer);
+// Continues a file. It has one writer at a time: a second gets EWOULDBLOCK.
+colonnade_error* colonnade_update(const char* path, colonnade_writer** writer);
+// Discards the rows that were not committed.
+void colonnade_writer_close(colonnade_writer* writer);
+
+// The columns that a batch must have.
+colonnade_error* colonnade_writer_schema(const colonnade_writer* writer, struct ArrowSchema* schema);
+
+// Chooses by name, such as "auto" or "none", how a column is stored from now on; every column, if `column` is NULL.
+// A new file starts with "auto", and an existing one as it ends.
+colonnade_error* colonnade_set_compression(colonnade_writer* writer, const char* column, const char* compression);
+
+// Adds the rows of a struct array that `schema` describes. Columns are matched by name, and a batch that does not fit
+// changes nothing. Takes over `batch`, even on failure, and copies its rows.
+colonnade_error* colonnade_write(colonnade_writer* writer, const struct ArrowSchema* schema, struct ArrowArray* batch);
+// Makes the rows so far durable and visible, all or none.
+colonnade_error* colonnade_commit(colonnade_writer* writer);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
