@@ -77,7 +77,7 @@ class CInterface : public testing::TestWithParam<const char*> {
  protected:
   static constexpr size_t kRows = 100'001;
 
-  ~CInterface() override { std::filesystem::remove(path_); }
+  void TearDown() override { std::filesystem::remove(path_); }
 
   Writer Create(uint32_t flags = 0) const {
     colonnade_writer* writer = nullptr;

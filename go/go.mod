@@ -1,0 +1,3 @@
+module colonnade
+
+go 1.19

@@ -1,0 +1,120 @@
+package colonnade
+
+// #include <colonnade.h>
+// #include <stdlib.h>
+import "C"
+
+import (
+	"runtime"
+	"sync"
+	"unsafe"
+)
+
+// A Table is some rows and columns of the commit that was the newest when its file was opened. It is safe for
+// concurrent use.
+type Table struct {
+	lock   sync.RWMutex
+	handle *C.colonnade_table // nil once closed
+	rows   int
+}
+
+// ColumnInfo describes a column. Type is a name such as "float64" or "timestamp[us, UTC]".
+type ColumnInfo struct{ Name, Type string }
+
+// Open opens a file, or several with the same columns as one table.
+func Open(paths ...string) (*Table, error) {
+	if err := checkText(paths...); err != nil {
+		return nil, err
+	}
+	var a arena
+	defer a.free()
+	var handle *C.colonnade_table
+	if err := check(C.colonnade_open(a.texts(paths), C.size_t(len(paths)), 0, &handle)); err != nil {
+		return nil, err
+	}
+	return newTable(handle), nil
+}
+
+func newTable(handle *C.colonnade_table) *Table {
+	t := &Table{handle: handle, rows: int(C.colonnade_rows(handle))}
+	runtime.SetFinalizer(t, (*Table).Close)
+	return t
+}
+
+// Close waits for the reads in progress, and frees the table. Slices of it stay open. Closing again does nothing.
+func (t *Table) Close() error {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	C.colonnade_table_close(t.handle)
+	t.handle = nil
+	return nil
+}
+
+// use runs work while the handle is sure to stay open.
+func (t *Table) use(work func() error) error {
+	t.lock.RLock()
+	defer t.lock.RUnlock()
+	if t.handle == nil {
+		return ErrClosed
+	}
+	return work()
+}
+
+// Rows returns the number of rows.
+func (t *Table) Rows() int { return t.rows }
+
+// Columns describes the columns, in order.
+func (t *Table) Columns() (columns []ColumnInfo, err error) {
+	err = t.use(func() error {
+		fields, err := fieldsOf(t.handle)
+		if err != nil {
+			return err
+		}
+		for i, f := range fields {
+			name, err := typeName(t.handle, i)
+			if err != nil {
+				return err
+			}
+			columns = append(columns, ColumnInfo{f.name, name})
+		}
+		return nil
+	})
+	return columns, err
+}
+
+// Slice returns the rows [start, end) as a table of its own, to be closed in its turn. It reads nothing.
+func (t *Table) Slice(start, end int) (*Table, error) {
+	if start < 0 || end < start || end > t.rows {
+		return nil, fail(ErrRow, "the slice [%d:%d] is out of range for %d rows", start, end, t.rows)
+	}
+	var view *C.colonnade_table
+	err := t.use(func() error {
+		return check(C.colonnade_slice(t.handle, C.uint64_t(start), C.uint64_t(end-start), &view))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newTable(view), nil
+}
+
+// Verify checks every page. The error names the columns and rows that are damaged.
+func (t *Table) Verify() error {
+	return t.use(func() error { return check(C.colonnade_verify(t.handle)) })
+}
+
+func fieldsOf(table *C.colonnade_table) ([]field, error) {
+	var schema arrowSchema
+	if err := check(C.colonnade_schema(table, &schema)); err != nil {
+		return nil, err
+	}
+	return takeFields(&schema), nil
+}
+
+func typeName(table *C.colonnade_table, column int) (string, error) {
+	var name *C.char
+	if err := check(C.colonnade_type_name(table, C.size_t(column), &name)); err != nil {
+		return "", err
+	}
+	defer C.free(unsafe.Pointer(name))
+	return C.GoString(name), nil
+}

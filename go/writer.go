@@ -1,0 +1,143 @@
+package colonnade
+
+// #include <colonnade.h>
+import "C"
+
+import (
+	"runtime"
+	"sync"
+)
+
+// Options are those of a new file.
+type Options struct {
+	Compression string // a name such as "none"; "auto" if empty
+	Overwrite   bool   // whether to replace an existing file, rather than fail
+}
+
+// A Writer adds rows to a file, which has one writer at a time. Concurrent calls take turns.
+type Writer struct {
+	lock   sync.Mutex
+	handle *C.colonnade_writer // nil once closed
+	fields map[string]field
+}
+
+// Store writes a new file. A failure leaves no file, and harms no existing one.
+func Store(path string, options Options, columns ...Column) error {
+	w, err := Create(path, options, columns...)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return w.Commit()
+}
+
+// Append adds rows to an existing file, in one atomic commit.
+func Append(path string, columns ...Column) error {
+	w, err := Update(path)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if err := w.Write(columns...); err != nil {
+		return err
+	}
+	return w.Commit()
+}
+
+// Create starts a file, which appears with the first Commit. The columns, which may be empty, are its first rows, and
+// set its names and types.
+func Create(path string, options Options, columns ...Column) (*Writer, error) {
+	if err := checkText(path, options.Compression); err != nil {
+		return nil, err
+	}
+	var a arena
+	defer a.free()
+	batch, err := exportBatch(&a, columns, nil)
+	if err != nil {
+		return nil, err
+	}
+	var flags C.uint32_t
+	if options.Overwrite {
+		flags = C.COLONNADE_OVERWRITE
+	}
+	var handle *C.colonnade_writer
+	if err := check(C.colonnade_create(a.text(path), batch.schema, flags, &handle)); err != nil {
+		return nil, err
+	}
+	if options.Compression != "" {
+		err = check(C.colonnade_set_compression(handle, nil, a.text(options.Compression)))
+	}
+	if err == nil {
+		err = check(C.colonnade_write(handle, batch.schema, batch.array))
+	}
+	if err != nil {
+		C.colonnade_writer_close(handle)
+		return nil, err
+	}
+	return newWriter(handle)
+}
+
+// Update continues an existing file.
+func Update(path string) (*Writer, error) {
+	if err := checkText(path); err != nil {
+		return nil, err
+	}
+	var a arena
+	defer a.free()
+	var handle *C.colonnade_writer
+	if err := check(C.colonnade_update(a.text(path), &handle)); err != nil {
+		return nil, err
+	}
+	return newWriter(handle)
+}
+
+// newWriter takes over the handle, even on failure.
+func newWriter(handle *C.colonnade_writer) (*Writer, error) {
+	var schema arrowSchema
+	if err := check(C.colonnade_writer_schema(handle, &schema)); err != nil {
+		C.colonnade_writer_close(handle)
+		return nil, err
+	}
+	w := &Writer{handle: handle, fields: map[string]field{}}
+	for _, f := range takeFields(&schema) {
+		w.fields[f.name] = f
+	}
+	runtime.SetFinalizer(w, (*Writer).Close)
+	return w, nil
+}
+
+// Write adds rows, and copies them. Columns are matched by name, and a batch that does not fit changes nothing.
+func (w *Writer) Write(columns ...Column) error {
+	return w.use(func() error {
+		var a arena
+		defer a.free()
+		batch, err := exportBatch(&a, columns, w.fields)
+		if err != nil {
+			return err
+		}
+		return check(C.colonnade_write(w.handle, batch.schema, batch.array))
+	})
+}
+
+// Commit makes the rows so far durable and visible, all or none.
+func (w *Writer) Commit() error {
+	return w.use(func() error { return check(C.colonnade_commit(w.handle)) })
+}
+
+// Close discards the rows that were not committed, and frees the file. Closing again does nothing.
+func (w *Writer) Close() error {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	C.colonnade_writer_close(w.handle)
+	w.handle = nil
+	return nil
+}
+
+func (w *Writer) use(work func() error) error {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if w.handle == nil {
+		return ErrClosed
+	}
+	return work()
+}
