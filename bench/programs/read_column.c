@@ -1,0 +1,45 @@
+// The C contestant of bench/targets/languages.py, which describes the requests and the replies.
+#include <colonnade.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static void check(colonnade_error* error) {
+  if (!error) return;
+  fprintf(stderr, "%s\n", colonnade_error_message(error));
+  exit(EXIT_FAILURE);
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void read_column(const char* path, const char* name, struct ArrowArray* rows) {
+  colonnade_table *table, *view;
+  check(colonnade_open(&path, 1, 0, &table));
+  check(colonnade_select(table, &name, 1, &view));
+  check(colonnade_read(view, NULL, rows));
+  colonnade_table_close(view);
+  colonnade_table_close(table);
+}
+
+int main(void) {
+  char path[4096], name[4096], bits[4];
+  while (scanf("%4095[^\t]\t%4095[^\t]\t%*[a-z]%3[0-9]%*[^\n]%*c", path, name, bits) == 3) {
+    struct ArrowArray rows;
+    const double start = now();
+    read_column(path, name, &rows);
+    const double seconds = now() - start;
+
+    const struct ArrowArray* column = rows.children[0];
+    const uint8_t* validity = column->buffers[0];
+    printf("%.9f %lld\n", seconds, (long long)column->length);
+    fwrite(column->buffers[1], atoi(bits) / 8, column->length, stdout);
+    for (int64_t row = 0; row < column->length; ++row) putchar_unlocked(!validity || validity[row / 8] >> row % 8 & 1);
+    rows.release(&rows);
+    fflush(stdout);
+  }
+  return EXIT_SUCCESS;
+}
