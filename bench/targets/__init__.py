@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import access, convert, engines, growth, memory, read, size, small, survey, write
+from bench.targets import access, convert, engines, growth, languages, memory, read, size, small, survey, write
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
@@ -27,6 +27,7 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "M1": memory.stream,
     "M2": memory.read,
     "M3": growth.tenfold,
+    "L1": languages.read_column,
     "survey": survey.every_peer,
 }
 DEFAULT = [name for name in TARGETS if name != "survey"]
