@@ -7,4 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE colonnade)
 target_compile_definitions(_core PRIVATE COLONNADE_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Otherwise another zstd in the process, such as ROOT's, could take the place of parts of a statically linked one.
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 install(TARGETS _core LIBRARY DESTINATION colonnade COMPONENT python)
