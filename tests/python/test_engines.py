@@ -201,6 +201,12 @@ def test_a_filter_spans_windows_and_batches(files, monkeypatch):
     assert backwards.arrow_dataset().count_rows(filter=pc.field("x") >= 0.0) == 6
 
 
+def test_a_selection_is_filtered_by_its_own_columns(path):
+    view = cn.store(DATA, path)[2:, ["u", "id"]]
+    assert cn.scan_polars(view).filter(c("id") > 5).collect()["id"].to_list() == [6, 7]
+    assert view.arrow_dataset().to_table(filter=pc.field("id") > 5)["id"].to_pylist() == [6, 7]
+
+
 def test_no_rows(path):
     table = cn.store(DATA.slice(0, 0), path)
     assert_frame_equal(cn.scan_polars(path).filter(c("x") > 3).collect(), pl.DataFrame(DATA.slice(0, 0)))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from colonnade import _core
 from colonnade._filter.tree import Filter, IsNan, IsNull, IsTrue, Operator
 from colonnade._table import Table
 from colonnade.engines._arrow_expression import RELATIONS, Call, Literal, Node, Reference, build, parse
@@ -17,7 +18,7 @@ _OPERATORS: tuple[Operator, ...] = ("==", "!=", "<", "<=", ">", ">=")
 _RELATIONS = dict(zip(RELATIONS, _OPERATORS, strict=True))
 
 
-def divide(table: Table, expression: Any) -> tuple[list[Filter], Any, list[str]]:
+def divide(table: Table, expression: Any) -> tuple[list[_core.Filter], Any, list[str]]:
     """The reader's filters; the expression that its rows must still pass, or None; and the columns that needs."""
     filters, rest = divided(table, _conjuncts(parse(expression)), lambda node: _translate(node, table))
     remainder = reduce(pc.and_kleene, (build(node, pa.schema(table)) for node in rest)) if rest else None

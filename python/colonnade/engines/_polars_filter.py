@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from colonnade import _core
 from colonnade._filter.tree import Filter, IsNan, IsNull, IsTrue, Operator
 from colonnade._table import Table
 from colonnade.engines._pushdown import MIRRORED, InexactError, comparison, divided, membership
@@ -20,7 +21,7 @@ _ENDS: dict[str, tuple[Operator, Operator]] = {
 _UNITS = {"Milliseconds": "ms", "Microseconds": "us", "Nanoseconds": "ns"}
 
 
-def divide(table: Table, predicate: Any, schema: Any) -> tuple[list[Filter], bool]:
+def divide(table: Table, predicate: Any, schema: Any) -> tuple[list[_core.Filter], bool]:
     """Filters that keep at least the rows that pass, and whether they keep no others."""
     filters, rest = divided(table, _conjuncts(predicate), lambda node: _translate(node, table, schema))
     return filters, not rest

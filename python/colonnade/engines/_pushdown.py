@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from colonnade import _core
+from colonnade._filter.bind import bind
 from colonnade._filter.tree import Compare, Filter, In, IsNan, Operator
 from colonnade.errors import CorruptFileError
 
 if TYPE_CHECKING:
-    from colonnade import _core
     from colonnade._table import Table
 
 Node = TypeVar("Node")
 
 MIRRORED: dict[Operator, Operator] = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 4 << 20  # so that a batch is still in the cache when the engine takes it
 _FIRST_WINDOW = 1 << 20  # rows
 _LITERALS: dict[tuple[str, ...], tuple[type, ...]] = {
     ("bool",): (bool,),
@@ -43,16 +44,15 @@ class InexactError(Exception):
 
 def divided(
     table: Table, parts: Iterable[Node], translate: Callable[[Node], Filter]
-) -> tuple[list[Filter], list[Node]]:
+) -> tuple[list[_core.Filter], list[Node]]:
     """The filters for those parts of a conjunction that can be translated, and the other parts."""
     filters, rest = [], []
     for part in parts:
         try:
-            table.where(test := translate(part))
-            filters.append(test)
+            filters.append(bind(translate(part), table._open()[0].core))
         except CorruptFileError:
             raise
-        except (InexactError, RecursionError, TypeError, ValueError):  # the last two: `where` refuses it
+        except (InexactError, RecursionError, TypeError, ValueError):  # the last two: `bind` refuses it
             rest.append(part)
     return filters, rest
 
@@ -71,18 +71,18 @@ def membership(table: Table, name: str, values: Sequence[Any]) -> Filter:
     return In(name, tuple(values))
 
 
-def passing(table: Table, filters: Sequence[Filter]) -> Iterator[Table]:
+def passing(table: Table, filters: Sequence[_core.Filter]) -> Iterator[_core.Table]:
     """The rows that pass, from windows that double, so that a query with a limit need not test the whole table."""
     first, size = 0, _FIRST_WINDOW if filters else len(table)
     while first < len(table):
-        yield reduce(lambda rows, test: rows.where(test), filters, table[first : first + size])
+        yield reduce(_core.Table.where, filters, table._core.slice(first, min(size, len(table) - first)))
         first, size = first + size, size * 2
 
 
-def batches(table: Table, filters: Sequence[Filter] = ()) -> Iterator[_core.Array]:
+def batches(table: Table, filters: Sequence[_core.Filter] = ()) -> Iterator[_core.Array]:
     """Structs of the rows that pass, each read when it is asked for."""
-    for rows in passing(table, filters):
-        core, first = rows._core, 0
+    for core in passing(table, filters):
+        first = 0
         while first < core.num_rows:
             count = core.rows_within(first, _BATCH_BYTES)
             yield core.slice(first, count).read_rows()

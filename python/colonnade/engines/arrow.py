@@ -78,4 +78,6 @@ class Scanner:
         return self.to_table().take(indices)
 
     def count_rows(self) -> int:
-        return sum(map(len, passing(self._rows, self._filters) if self._remainder is None else self.to_batches()))
+        if self._remainder is None:
+            return sum(rows.num_rows for rows in passing(self._rows, self._filters))
+        return sum(map(len, self.to_batches()))
