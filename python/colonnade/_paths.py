@@ -24,11 +24,11 @@ def absolute(path: Path) -> bytes:
         encoded = os.fsencode(path)
     except TypeError:
         raise UnsupportedTypeError(f"expected the path of a file, not {type(path).__name__}") from None
-    if _URL.match(encoded):
+    if b"://" in encoded and _URL.match(encoded):
         raise InvalidArgumentError(f"{os.fsdecode(encoded)} is a URL, but this needs a local path")
     if not encoded or b"\0" in encoded:
         raise InvalidArgumentError(f"{path!r} is not the path of a file")
-    return encoded if os.path.isabs(encoded) else os.path.join(os.getcwdb(), encoded)
+    return encoded if encoded.startswith(b"/") else os.path.join(os.getcwdb(), encoded)
 
 
 def is_url(path: object) -> TypeGuard[str]:

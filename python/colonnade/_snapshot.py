@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from colonnade import _core, _rows
 from colonnade._paths import absolute, files_of, is_url
 from colonnade._remote import FileObject, Options, Url, concurrently, is_file_object
+from colonnade.errors import InvalidArgumentError, StorageError
 
 _View = TypeVar("_View")
 File = bytes | Url | FileObject
@@ -40,6 +41,12 @@ class Snapshot:
 
 
 def snapshot_of(source: Any, verify: bool, storage_options: Options = None) -> Snapshot:
+    if isinstance(source, str | os.PathLike):
+        try:  # most name one local file, which takes longer to find out than to try
+            path = absolute(source)
+            return Snapshot(path, verify, [(path, None)])
+        except (StorageError, InvalidArgumentError):
+            pass
     files = sources_of(source, storage_options)
     first = files[0] if isinstance(files[0], bytes) else os.fsencode(files[0].name)
     is_many = isinstance(source, list | tuple)

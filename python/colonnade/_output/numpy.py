@@ -7,7 +7,7 @@ import numpy as np
 
 from colonnade import _metadata
 from colonnade._core import Array, Field
-from colonnade._dtypes import PLAIN, Mask, Values, cast_times, noted_dtype, view
+from colonnade._dtypes import FLOATS, PLAIN, Mask, Values, cast_times, noted_dtype, view
 from colonnade._output.objects import to_objects
 from colonnade.errors import InvalidArgumentError
 
@@ -25,6 +25,10 @@ def to_numpy(array: Array, fill: object, masked: bool, copy: bool | None) -> Val
     """The contract is that of `Column.array`. With `copy`, the array must have been read as a copy."""
     if masked and fill is not None:
         raise InvalidArgumentError("pass either fill= or masked=True, not both")
+    dtype = PLAIN.get(array.field.kind)
+    needs_mask = masked or (array.null_count and not (fill is None and array.field.kind in FLOATS))
+    if copy and dtype is not None and not needs_mask and not array.field.metadata:
+        return view(array.values, dtype)
     values, mask = (_records(array, fill, masked), None) if _holds_records(array.field) else decode(array)
     if mask is not None and not masked:
         if fill is not None:

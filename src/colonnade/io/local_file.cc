@@ -48,8 +48,13 @@ class MappedFile final : public Source {
 
   // Where this process would get a signal for touching a page that is gone, the kernel gets an error.
   bool StillReaches(uint64_t size) const override {
+    if (size == 0) return true;
+#ifdef MADV_POPULATE_READ
+    static const auto kPageSize = uint64_t(sysconf(_SC_PAGESIZE));
+    if (madvise(mapping_.mutable_data() + (size - 1) / kPageSize * kPageSize, 1, MADV_POPULATE_READ) == 0) return true;
+#endif
     int ends[2];
-    if (size == 0 || pipe(ends) != 0) return true;  // with no descriptor to spare, reading is better than refusing
+    if (pipe(ends) != 0) return true;  // with no descriptor to spare, reading is better than refusing
     const bool reaches = write(ends[1], mapping_.data() + size - 1, 1) == 1 || errno != EFAULT;
     close(ends[0]);
     close(ends[1]);
