@@ -52,6 +52,9 @@ nb::list DescribeColumns(const Table& table) {
     info["stored_bytes"] = column.stored_bytes;
     info["plain_bytes"] = column.plain_bytes;
     info["encodings"] = column.encodings;
+    nb::list needs;
+    for (const size_t needed : column.needs) needs.append(ToStr(table.snapshot().schema().name(needed)));
+    info["needs"] = needs;
     described.append(info);
   }
   return described;
@@ -109,11 +112,7 @@ void BindTable(nb::module_& module) {
       .def_static(
           "of_files", [](const std::vector<Table>& files) { return Table::OfFiles(files); }, "files"_a, WithoutGil())
       .def(
-          "compression",
-          [](const Table& self, size_t index) {
-            return CompressionOf(self, index) == Compression::kNone ? "none" : "auto";
-          },
-          "index"_a)
+          "compression", [](const Table& self, size_t index) { return NameOf(CompressionOf(self, index)); }, "index"_a)
       .def_static("open", Open, "file"_a, "verify"_a = true, "commit"_a = nb::none())
       .def_prop_ro("commit", CommitOf)
       .def_prop_ro("num_rows", [](const Table& self) { return Unlocked([&] { return self.rows(); }); })

@@ -11,7 +11,7 @@ from typing_extensions import Buffer
 __version__: str
 
 Metadata: TypeAlias = list[tuple[bytes, bytes]]
-Compression: TypeAlias = Literal["auto", "none"]
+Compression: TypeAlias = Literal["auto", "max", "none"]
 
 @final
 class Field:
@@ -218,6 +218,7 @@ class ColumnInfo(TypedDict):
     bounds: Array | None  # two rows, the least and the greatest value; None if there is no such value
     stored_bytes: int
     plain_bytes: int  # the size in Arrow's layout
+    needs: list[str]
     encodings: list[str]  # most used first
 
 @final

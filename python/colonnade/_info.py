@@ -24,7 +24,8 @@ class ColumnInfo(NamedTuple):
     max: Any
     stored_bytes: int
     plain_bytes: int  # in Arrow's layout
-    encodings: list[str]  # most used first
+    encodings: list[str]
+    needs: list[str]  # the other columns that reading it may decode
     metadata: dict[str, str | bytes]
 
     @property
@@ -71,7 +72,7 @@ def _cells(column: ColumnInfo) -> list[str]:
         *("" if bound is None else _text.shorten(str(bound), _VALUE_WIDTH) for bound in (column.min, column.max)),
         _text.size(column.stored_bytes),
         f"{column.ratio:,.1f}x",
-        ", ".join(column.encodings),
+        ", ".join(column.encodings) + (f"; needs {', '.join(column.needs)}" if column.needs else ""),
     ]
 
 
@@ -103,5 +104,6 @@ def _column_info(described: _core.ColumnInfo) -> ColumnInfo:
         described["stored_bytes"],
         described["plain_bytes"],
         described["encodings"],
+        described["needs"],
         _metadata.visible(field.metadata),
     )

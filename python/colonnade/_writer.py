@@ -14,8 +14,8 @@ from colonnade._remote import FileObject, Options, Url, is_file_object, uploaded
 from colonnade._table import Table, open
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 
-Compression = Literal["auto", "none"]
-COMPRESSIONS: tuple[Compression, ...] = ("auto", "none")
+Compression = Literal["auto", "max", "none"]
+COMPRESSIONS: tuple[Compression, ...] = ("auto", "max", "none")
 
 
 def store(
@@ -31,7 +31,8 @@ def store(
     """Writes a table to a new file, and returns it opened. A failure leaves no file and harms no existing one.
 
     `data` is a dict of lists or arrays, a structured array, a pandas frame, or any object with `__arrow_c_stream__`.
-    `compression` is `"auto"`, `"none"` for reads without a copy, or a dict by column in which the rest are `"auto"`.
+    `compression` is `"auto"`, `"max"` for the least space, `"none"` for reads without a copy, or a dict by column in
+    which the rest are `"auto"`.
     `metadata` and `column_metadata` add to what the data carries.
     For a URL or a file object, the file is first written to the system's temporary folder.
     """
@@ -59,7 +60,7 @@ def create(
 def check_compression(compression: Compression | Mapping[str, Compression]) -> None:
     for choice in compression.values() if isinstance(compression, Mapping) else [compression]:
         if choice not in COMPRESSIONS:
-            raise InvalidArgumentError(f"compression must be 'auto' or 'none', not {choice!r}")
+            raise InvalidArgumentError(f"compression must be 'auto', 'max' or 'none', not {choice!r}")
 
 
 @final

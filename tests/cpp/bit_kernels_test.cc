@@ -65,24 +65,22 @@ TEST(BitKernel, MarkFlips) {
 TEST(BitKernel, BetweenBitsAndGaps) {
   ForEachSetAndLength([](size_t count, Random& random) {
     const ByteVector bits = RandomBitmap(count, random);
-    for (const bool value : {false, true}) {
-      std::vector<uint16_t> gaps;
-      size_t end = 0;
-      for (size_t i = 0; i < count; ++i) {
-        if (GetBit(bits.data(), i) == value) gaps.push_back(uint16_t(i - std::exchange(end, i + 1)));
-      }
-      std::vector<uint16_t> out = Room<uint16_t>(count);
-      Simd().to_gaps(bits.data(), count, value, out.data());
-      ASSERT_EQ(First(gaps.size(), out), gaps);
-
-      std::vector<uint64_t> words(DivideUp(count, 64));
-      ASSERT_EQ(Simd().from_gaps(gaps.data(), gaps.size(), count, words.data()), end);
-      ASSERT_EQ(Narrowed(words.size(), 8, [&](size_t i) { return words[i]; }),
-                Bitmap(64 * words.size(), [&](size_t i) { return i < count && GetBit(bits.data(), i) == value; }));
-
-      gaps.insert(gaps.end(), {uint16_t(count - end), 65535});
-      ASSERT_GT(Simd().from_gaps(gaps.data(), gaps.size(), count, words.data()), count);
+    std::vector<uint16_t> gaps;
+    size_t end = 0;
+    for (size_t i = 0; i < count; ++i) {
+      if (GetBit(bits.data(), i)) gaps.push_back(uint16_t(i - std::exchange(end, i + 1)));
     }
+    std::vector<uint16_t> out = Room<uint16_t>(count);
+    Simd().to_gaps(bits.data(), count, out.data());
+    ASSERT_EQ(First(gaps.size(), out), gaps);
+
+    std::vector<uint64_t> words(DivideUp(count, 64));
+    ASSERT_EQ(Simd().from_gaps(gaps.data(), gaps.size(), count, words.data()), end);
+    ASSERT_EQ(Narrowed(words.size(), 8, [&](size_t i) { return words[i]; }),
+              Bitmap(64 * words.size(), [&](size_t i) { return i < count && GetBit(bits.data(), i); }));
+
+    gaps.insert(gaps.end(), {uint16_t(count - end), 65535});
+    ASSERT_GT(Simd().from_gaps(gaps.data(), gaps.size(), count, words.data()), count);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "colonnade/encodings/bitmap.h"
 #include "colonnade/table/inspect.h"
 #include "files.h"
+#include "relations.h"
 
 namespace colonnade {
 namespace {
@@ -10,8 +11,8 @@ namespace {
 using Edit = std::function<void(ByteVector&)>;
 enum class Block : uint8_t { kSchema, kDirectory, kSegment, kCommit };
 
-// Changes one block of a file of one segment, the directory being that of the first column, and mends the hashes.
-ByteVector Forge(const ByteVector& original, Block block, const Edit& edit) {
+// Changes one block of a file of one segment, and mends the hashes. The directory is that of `column`.
+ByteVector Forge(const ByteVector& original, Block block, const Edit& edit, size_t column = 0) {
   const Table table = Open(original);
   const Source& source = table.snapshot().source();
   const auto file = std::make_shared<MemoryFile>();
@@ -28,7 +29,7 @@ ByteVector Forge(const ByteVector& original, Block block, const Edit& edit) {
   Commit commit = Commit::Read(source, table.snapshot().commit_ref());
   commit.schema = pass(Block::kSchema, commit.schema);
   std::vector<ChunkEntry> chunks = ReadSegment(source, commit.roots[0].block, table.columns());
-  chunks[0].directory = pass(Block::kDirectory, chunks[0].directory);
+  chunks[column].directory = pass(Block::kDirectory, chunks[column].directory);
   commit.roots[0].block = pass(Block::kSegment, WriteSegment(chunks, out));
   const BlockRef forged = pass(Block::kCommit, commit.Write(out));
   out.Flush();
@@ -68,7 +69,7 @@ class Damage : public testing::TestWithParam<Compression> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Layout, Damage, testing::ValuesIn(kCompressions),
-                         [](const auto& test) { return test.param == Compression::kNone ? "Plain" : "Encoded"; });
+                         [](const auto& test) { return std::string(NameOf(test.param)); });
 
 TEST_P(Damage, EveryTruncationIsRefused) {
   for (size_t size = 0; size < file_.size(); ++size) {
@@ -139,18 +140,18 @@ TEST_P(Damage, ForgedMetadataIsReadSafely) {
   EXPECT_GT(refused, 1000);
 }
 
-void ExpectRightOrRefused(const Array& column, ByteVector file) {
-  SCOPED_TRACE(column.field->name);
+void ExpectRightOrRefused(std::span<const Array> columns, ByteVector file) {
+  SCOPED_TRACE(columns[0].field->name);
   const auto read = [&](size_t size) {
     return Table::Open(std::make_shared<MemorySource>("memory.cln", Buffer(file.data(), size, nullptr))).Read();
   };
-  ASSERT_TRUE(SameColumns(read(file.size()), {{column}}));
+  ASSERT_TRUE(SameColumns(read(file.size()), columns));
   for (size_t at = 0; at < file.size(); ++at) {
     ASSERT_TRUE(Fails(Fault::kCorrupt, "", [&] { read(at); })) << "cut at " << at;
     for (int bit = 0; bit < 8; ++bit) {
       file[at] ^= uint8_t(1 << bit);
       try {
-        ASSERT_TRUE(SameColumns(read(file.size()), {{column}})) << "byte " << at << ", bit " << bit;
+        ASSERT_TRUE(SameColumns(read(file.size()), columns)) << "byte " << at << ", bit " << bit;
       } catch (const Error& error) {
         ASSERT_EQ(error.fault(), Fault::kCorrupt) << "byte " << at << ", bit " << bit << ": " << error.what();
       }
@@ -162,21 +163,63 @@ void ExpectRightOrRefused(const Array& column, ByteVector file) {
 TEST_P(Damage, EveryFlipAndCutOfEveryTypeIsRefusedOrHarmless) {
   for (const FieldPtr& field : AllFields()) {
     const Array column = RandomArray(field, 3, random_);
-    ExpectRightOrRefused(column, WriteFile({{column}}, {GetParam()}));
+    ExpectRightOrRefused({{column}}, WriteFile({{column}}, {GetParam()}));
   }
 }
 
 TEST(Encodings, EveryFlipAndCutOfEachIsRefusedOrHarmless) {
-  std::vector<std::pair<Array, ByteVector>> samples;
-  for (const Array& column : SamplesOfEncodings()) samples.emplace_back(column, WriteFile({{column}}));
+  std::vector<std::pair<std::vector<Array>, ByteVector>> samples;
+  for (const Array& column : SamplesOfEncodings()) samples.push_back({{column}, WriteFile({{column}})});
+  for (const RelatedSample& sample : RelatedSamples(1024))
+    samples.emplace_back(sample.columns, WriteFile(sample.columns, {Compression::kMax}));
   std::ranges::stable_sort(samples, {}, [](const auto& sample) { return sample.second.size(); });
   EncodingSet seen = SetOf(Encoding::kPlain);  // the other layout
-  for (const auto& [column, file] : samples) {
-    const EncodingSet used = Open(file).snapshot().ChunkAt(0, 0).node.table.encodings;
-    if (used & ~seen) ExpectRightOrRefused(column, file);
+  for (const auto& [columns, file] : samples) {
+    const Table table = Open(file);
+    EncodingSet used = 0;
+    for (size_t i = 0; i < columns.size(); ++i) used |= table.snapshot().ChunkAt(0, i).node.table.encodings;
+    if (used & ~seen) ExpectRightOrRefused(columns, file);
     seen |= used;
   }
-  EXPECT_EQ(seen, 2 * SetOf(Encoding::kZstd) - 1);
+  EXPECT_EQ(seen, 2 * SetOf(Encoding::kNear) - 1);
+}
+
+TEST(Relations, UncheckedPagesAndForgedDirectoriesAreReadSafely) {
+  Random random(1);
+  size_t refused = 0;
+  for (const RelatedSample& sample : RelatedSamples(1024)) {
+    SCOPED_TRACE(sample.name);
+    const ByteVector file = WriteFile(sample.columns, {Compression::kMax});
+    const Table table = Open(file);
+    for (size_t column = 0, start = kHeaderSize; column < table.columns(); ++column) {
+      const Snapshot::Chunk chunk = table.snapshot().ChunkAt(0, column);
+      for (size_t bit = 0; bit < 8 * std::min<uint64_t>(chunk.node.stored_bytes(), 40); ++bit) {
+        ByteVector damaged = file;
+        damaged[start + bit / 8] ^= uint8_t(1 << bit % 8);
+        refused += IsRefused(damaged, false);
+      }
+      start += Describe(table)[column].stored_bytes - chunk.directory_bytes;
+      for (size_t at = 0; at < chunk.directory_bytes; ++at) {
+        const auto edit = [&](ByteVector& bytes) { bytes[at] = uint8_t(random.AnyWidth(8)); };
+        refused += IsRefused(Forge(file, Block::kDirectory, edit, column), false);
+      }
+    }
+  }
+  EXPECT_GT(refused, 2000);
+}
+
+TEST(Relations, InputsMustBeOtherColumnsThatExist) {
+  const ByteVector file = WriteFile(RelatedSamples(1024)[1].columns, {Compression::kMax});
+  ByteWriter relation;
+  Open(file).snapshot().ChunkAt(0, 1).node.relation.WriteTo(relation);
+  for (const auto& [input, cause] : {std::pair(1, "go in a circle"), std::pair(2, "not a column")}) {
+    const auto edit = [&, place = 2 * input](ByteVector& b) {
+      std::ranges::search(b, relation.bytes())[1] = uint8_t(place);
+    };
+    const Table table = Open(Forge(file, Block::kDirectory, edit, 1));
+    EXPECT_TRUE(Fails(Fault::kCorrupt, cause, [&] { table.Read(); }));
+    EXPECT_EQ(table.Select({{0}}).Read()[0].length, 1024);
+  }
 }
 
 // Each byte of the metadata in turn becomes a huge number, under valid checksums.
@@ -272,7 +315,7 @@ TEST_F(Newer, TypeFlag) {
 }
 
 TEST_F(Newer, Layout) {
-  ExpectOnlyTheFirstColumnIsLost(Open(Forge(file_, Block::kDirectory, [](ByteVector& b) { b[1] = 2; })), "layout 2");
+  ExpectOnlyTheFirstColumnIsLost(Open(Forge(file_, Block::kDirectory, [](ByteVector& b) { b[1] = 3; })), "layout 3");
 }
 
 TEST_F(Newer, EncodingOfValuesOrOfIntegers) {

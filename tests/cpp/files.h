@@ -30,7 +30,7 @@ struct Recipe {
   std::vector<size_t> commits{};  // the same, with a commit first
 };
 
-inline constexpr Compression kCompressions[] = {Compression::kAuto, Compression::kNone};
+inline constexpr Compression kCompressions[] = {Compression::kAuto, Compression::kNone, Compression::kMax};
 
 // A batch that is not borrowed is overwritten as soon as the writer has had it.
 ByteVector WriteFile(std::span<const Array> columns, Recipe recipe = {});

@@ -148,14 +148,16 @@ std::vector<Distribution> Distributions() {
   };
 }
 
-// Or within a tenth of a bit, which is what a Huffman code may lose however little the entropy is.
+// Or within a tenth of a bit, which is what a Huffman code may lose however little the entropy is. A steep geometric
+// distribution loses twice: the runs in its bitmaps have that same distribution.
 TEST(Tree, StaysWithinAFewPercentOfTheEntropy) {
   for (const Distribution& source : Distributions()) {
     for (const auto& [count, excess] : {std::pair(kCount, 0.035), std::pair(kMaxPageRows, 0.025)}) {
       Random random(count);
       const auto values = Generate<uint64_t>(count, [&](size_t) { return int64_t(std::floor(source.draw(random))); });
       const double bits = 8.0 * double(RoundTrip(values, Cascade().Side()).bytes.size()) / double(count);
-      EXPECT_LT(bits - source.entropy, std::max(source.entropy * excess, 0.11))
+      const double floor = std::string_view(source.name) == "geometric, steep" ? 0.2 : 0.11;
+      EXPECT_LT(bits - source.entropy, std::max(source.entropy * excess, floor))
           << count << " values of " << source.name;
     }
   }
@@ -185,7 +187,7 @@ TEST(Bitmaps, EveryPatternRoundTripsAndNeverGrows) {
 
 TEST(Bitmaps, EachEncodingIsChosenForItsDataAndNearsTheEntropy) {
   const std::tuple<const char*, Encoding, double> cases[] = {
-      {"half", kRawBits, 0.5}, {"few", kSparseOnes, 0.02}, {"most", kSparseZeros, 0.97}, {"streaks", kBitRuns, 0.01}};
+      {"half", kRawBits, 0.5}, {"few", kBitRuns, 0.02}, {"most", kBitRuns, 0.97}, {"streaks", kBitRuns, 0.01}};
   for (const auto& [name, encoding, chance] : cases) {
     Random random(1);
     const Encoded encoded = RoundTripBits(Named(FlagPatterns(), name).make(kMaxPageRows, random));

@@ -89,6 +89,8 @@ std::vector<Pattern<double>> FloatPatterns() {
       Draws<T>("tiny decimals", [](Random& r) { return T(r.Below(1000)) / 1e22; }),
       Draws<T>("integers of any size", [](Random& r) { return T(int64_t(r.AnyWidth(54)) - 9); }),
       Draws<T>("binary fractions", [](Random& r) { return std::ldexp(T(r.AnyWidth(24)) - 9, -30); }),
+      Draws<T>("thirtieths", [](Random& r) { return T(r.Below(1 << 20)) / 30; }),
+      Draws<T>("counts times a gain", [](Random& r) { return (T(r.Below(1 << 20)) - 5e5) * 1.5896325874e-9; }),
       Draws<T>("widened", [](Random& r) { return float(r.Normal()); }),
       Draws<T>("normal", &Random::Normal),
       Draws<T>("denormals", [](Random& r) { return std::bit_cast<T>(r.AnyWidth(52)); }),

@@ -150,7 +150,7 @@ TEST(Filters, AgreeWithTestingEachRow) {
   for (int file = 0; file < 16; ++file) {
     const std::vector<Array> columns = RandomColumns(
         {{FieldOfKind(Kind::kFloat64), FieldOfKind(Kind::kUint64), FieldOfKind(Kind::kBinary)}}, 20'000, random);
-    const Table table = Open(WriteFile(columns, SmallSegments(kCompressions[file % 2], random)));
+    const Table table = Open(WriteFile(columns, SmallSegments(kCompressions[file % 3], random)));
     for (int trial = 0; trial < 12; ++trial) {
       View view = trial % 2 == 0 ? Whole(table) : Some(Whole(table), random);
       const Condition condition = RandomCondition(columns, trial % 3, random);

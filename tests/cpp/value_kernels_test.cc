@@ -21,7 +21,7 @@ uint64_t FloatBits(double value, size_t width) {
 
 // Every power of ten that a scale can have, and some powers of two.
 std::vector<double> Divisors() {
-  std::vector<double> divisors = {2, 0x1p30, 0x1p127, 1};
+  std::vector<double> divisors = {2, 0x1p30, 0x1p64, 30, 0.1, 572957.7951308232, 0x1.fffffffffffffp-3, 1};
   while (divisors.back() < 1e22) divisors.push_back(divisors.back() * 10);
   return divisors;
 }
@@ -100,17 +100,21 @@ void ExpectRealDivision(size_t count, Random& random) {
     const Affine map = {random.Chance(0.5) ? base : 0 - base, random.Chance(0.5) ? 1U : 3U};
     for (const size_t width : {4, 8}) {
       ByteVector out(count * width);
-      Simd().of<T>().emit_scaled(in.data(), count, map, divisor, width, out.data());
+      Simd().of<T>().emit_scaled(in.data(), count, map, {1, divisor}, width, out.data());
       ASSERT_EQ(out, Narrowed(count, width,
                               [&](size_t i) {
                                 return FloatBits(double(int64_t(map.base + in[i] * map.step)) / divisor, width);
                               }))
           << divisor << ", " << width << " bytes";
+      Simd().of<T>().emit_scaled(in.data(), count, map, {divisor / 1e9, 1}, width, out.data());
+      ASSERT_EQ(out, Narrowed(count, width, [&](size_t i) {
+                  return FloatBits(double(int64_t(map.base + in[i] * map.step)) * (divisor / 1e9), width);
+                }));
     }
   }
 }
 
-TYPED_TEST(FloatKernel, EmitScaledIsARealDivision) { ForEachSetAndLength(ExpectRealDivision<TypeParam>); }
+TYPED_TEST(FloatKernel, EmitScaledIsARealDivisionOrProduct) { ForEachSetAndLength(ExpectRealDivision<TypeParam>); }
 
 // The quotients that a reciprocal is most likely to round wrongly are those next to the midpoint of two doubles:
 // k * 2^s = m * 5^e + r, for an odd m of 54 bits and a tiny r. So k is r / 2^s modulo 5^e.
@@ -135,7 +139,7 @@ TEST(ScaledKernel, DividesExactlyNextToMidpoints) {
     const auto expected = Generate<double>(in.size(), [&](size_t i) { return double(int64_t(in[i])) / divisor; });
     ForEachInstructionSet([&] {
       std::vector<double> out(in.size());
-      Simd().of<uint64_t>().emit_scaled(in.data(), in.size(), {}, divisor, 8, out.data());
+      Simd().of<uint64_t>().emit_scaled(in.data(), in.size(), {}, {1, divisor}, 8, out.data());
       ASSERT_EQ(out, expected) << divisor;
     });
   }
@@ -154,7 +158,8 @@ TEST(ScaledKernel, ToScaled) {
           Generate<int64_t>(count, [&](size_t i) { return KeyOfBits(FloatBits(values[i], width), {width, kFloat}); });
       std::vector<int64_t> scaled(count);
       std::vector<int64_t> corrections(count);
-      const size_t inexact = Simd().to_scaled(keys.data(), count, width, divisor, scaled.data(), corrections.data());
+      const size_t inexact =
+          Simd().to_scaled(keys.data(), count, width, {1, divisor}, scaled.data(), corrections.data());
       ASSERT_EQ(scaled, Generate<int64_t>(count, [&](size_t i) { return std::nearbyint(values[i] * divisor); }));
       ASSERT_EQ(corrections, Generate<int64_t>(count, [&](size_t i) {
                   return KeyOfBits(FloatBits(values[i], width) - FloatBits(double(scaled[i]) / divisor, width),

@@ -78,6 +78,8 @@ TEST(Floats, EachEncodingIsChosenForItsData) {
   EXPECT_TRUE(Takes(Doubles("products of prices"), kScaled, 18));
   EXPECT_TRUE(Takes(Doubles("prices and awkward values"), kExceptions, 16 + 0.05 * 64));
   EXPECT_TRUE(Takes(Doubles("binary fractions"), kScaled, 15.5));
+  EXPECT_TRUE(Takes(Doubles("thirtieths"), kScaled, 20.1));
+  EXPECT_TRUE(Takes(Doubles("counts times a gain"), kScaled, 20.1));
   EXPECT_TRUE(Takes(Doubles("widened"), kFloatBits, 27));
   EXPECT_TRUE(Takes(Doubles("normal"), kFloatBits, 56));
   EXPECT_TRUE(Takes(Doubles("walk"), kDelta, 4.7));
@@ -102,7 +104,7 @@ TEST(Dictionaries, SortedByValueLetTheCodesTakeDeltas) {
   Random random(1);
   uint64_t count = 5000;
   const auto readings =
-      Generate<double>(8 * kRows, [&](size_t) { return double(count += random.Below(5) - 2) * M_PI; });
+      Generate<double>(8 * kRows, [&](size_t) { return std::sqrt(double(count += random.Below(5) - 2)); });
   const Stored stored = RoundTrip(NumberArray(Kind::kFloat64, readings));
   EXPECT_TRUE(Takes(stored, kDictionary, 3.2));
   EXPECT_TRUE(stored.Uses(kDelta));

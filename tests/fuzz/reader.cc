@@ -89,9 +89,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace colonnade;
   Try([&] {
     const Table table = Table::Open(std::make_shared<MemorySource>("input", Buffer(data, size, nullptr)));
+    std::vector<size_t> small;
     for (size_t i = 0; i < std::min<size_t>(table.columns(), 4); ++i) {
-      if (const Table column = table.Select({{i}}); IsSmall(column)) Exercise(column);
+      const Table column = table.Select({{i}});
+      if (!IsSmall(column)) continue;
+      Exercise(column);
+      small.push_back(i);
     }
+    Read(table.Select(small));  // together, a column is given its inputs
   });
   return 0;
 }

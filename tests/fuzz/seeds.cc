@@ -7,6 +7,7 @@
 #include "colonnade/format/foreign/cemir.h"
 #include "colonnade/format/foreign/cstore.h"
 #include "files.h"
+#include "relations.h"
 
 namespace colonnade {
 namespace {
@@ -50,6 +51,7 @@ void WriteSeeds(std::string_view folder) {
     std::ofstream(Join(folder, "/", format, "/seed-", count++), std::ios::binary) << AsText(bytes);
   };
   for (const Array& column : SamplesOfEncodings()) save("cln", WriteFile({{column}}));
+  for (const RelatedSample& sample : RelatedSamples(1024)) save("cln", WriteFile(sample.columns, {Compression::kMax}));
   Random random(1);
   for (const FieldPtr& field : AllFields()) {
     for (const Compression compression : kCompressions) {

@@ -18,7 +18,7 @@ def path(tmp_path):
     return tmp_path / "table.cln"
 
 
-@pytest.fixture(params=["auto", "none"])
+@pytest.fixture(params=["auto", "none", "max"])
 def compression(request):
     return request.param
 

@@ -6,7 +6,7 @@ list, a struct as a tuple, a categorical as its category, and a null as None.
 
 import struct
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 
 import xxhash
 import zstandard
@@ -15,6 +15,7 @@ SIGNATURE = bytes.fromhex("89434c4e0d0a1a0a")
 UINT64, TIMESTAMP, FIXED_BINARY, CATEGORICAL, FIXED_LIST = 9, 13, 32, 33, 36
 WITH_UNIT, DECIMALS, LARGE = (13, 16, 17, 18), (19, 20, 21, 22), (27, 30, 35)
 NUMBERS = ("signed", "unsigned", "float")
+FLOATS = {2: "<e", 4: "<f", 8: "<d"}
 SHAPES = {  # the kinds of each shape, with their widths
     "null": {0: 0},
     "unsigned": {1: 1, 6: 1, 7: 2, 8: 4, 9: 8},
@@ -51,6 +52,18 @@ def merge(bits, clear, set_):
     return [next(sides[bit]) for bit in bits]
 
 
+def tame(x):
+    return x if 2.0**-120 <= abs(x) <= 2.0**120 else 0.0
+
+
+def kept(hints, bits):
+    """The guesses and the sort keys of the values whose bit is set."""
+    return tuple(list(compress(each, bits)) for each in hints)
+
+
+NO_HINTS = (), ()
+
+
 @dataclass
 class Type:
     kind: int
@@ -77,11 +90,14 @@ class Type:
             return -1 - number % 2 ** (8 * self.width - 1)
         return number - 2**63 if self.stored_kind == UINT64 else number
 
+    def float(self, value):
+        return struct.unpack(FLOATS[self.width], value)[0]
+
     def is_nan(self, value):
-        if self.shape != "float":
-            return False
-        [number] = struct.unpack({2: "<e", 4: "<f", 8: "<d"}[self.width], value)
-        return number != number
+        return self.shape == "float" and self.float(value) != self.float(value)
+
+
+DOUBLE = Type(12, 0, {}, {}, [])
 
 
 class Stream:
@@ -108,6 +124,9 @@ class Stream:
     def zigzag(self):
         value = self.varint()
         return -(value + 1) // 2 if value % 2 else value // 2
+
+    def double(self):
+        return DOUBLE.float(self.raw(8))
 
     def string(self):
         return self.raw(self.varint())
@@ -144,22 +163,19 @@ class Stream:
 
     def bitmap(self, n):
         tag = self.tag()
-        if tag == 71:
+        if tag == 73:
             return unpack(self.raw((n + 7) // 8), n, 1)
-        k = self.varint()
-        if tag == 74:
-            gaps = merge([i % 2 for i in range(k)], self.gaps((k + 1) // 2), self.gaps(k // 2))
-        else:
-            gaps = self.gaps(k)
-        marks = [0] * n
+        assert tag == 74
+        k, marks = self.varint(), [0] * n
+        gaps = merge([i % 2 for i in range(k)], self.gaps((k + 1) // 2), self.gaps(k // 2))
         for end in accumulate(gap + 1 for gap in gaps):
             marks[end - 1] = 1
-        return {72: marks, 73: [1 - mark for mark in marks], 74: [flips % 2 for flips in accumulate(marks)]}[tag]
+        return [flips % 2 for flips in accumulate(marks)]
 
     def gaps(self, k):
         return self.integers(k, 2) if k else []
 
-    def integers(self, n, lane):
+    def integers(self, n, lane, hints=NO_HINTS):
         match self.tag():
             case width if width <= 8 * lane:
                 base = self.zigzag()
@@ -176,6 +192,23 @@ class Stream:
                 r = self.varint()
                 runs = zip(self.integers(r, 2), self.integers(r, lane), strict=True)
                 values = [value for repeats, value in runs for _ in range(1 + repeats)]
+            case 71:
+                values = []
+                while len(values) < n:
+                    values += self.integers(self.varint(), lane)
+            case 72:
+                taps, values = [(self.varint(), self.zigzag()) for _ in range(self.varint())], []
+                for i, error in enumerate(self.integers(n, lane)):
+                    total = sum(weight * signed(values[i - lag], 8 * lane) for lag, weight in taps if lag <= i)
+                    values.append(error + (signed(total + 512, 64) >> 10))
+            case 83:
+                gain = tame(self.double())
+                guesses = [guess * gain - 0.0625 for guess in hints[0]]
+                errors = self.integers(n, lane)
+                values = [e + (round(g) if abs(g) < 2**64 else 0) for e, g in zip(errors, guesses, strict=True)]
+            case 84:
+                places = sorted(range(n), key=hints[1].__getitem__)
+                values = [value for _, value in sorted(zip(places, self.integers(n, lane), strict=True))]
             case tag:
                 assert tag == 70
                 stride = self.zigzag()
@@ -183,24 +216,31 @@ class Stream:
                 values = [quotient * stride + remainder for quotient, remainder in parts]
         return [value % 2 ** (8 * lane) for value in values]
 
-    def frame(self, n):
+    def frame(self, n, hints=NO_HINTS):
         base, step, lane = self.zigzag(), self.varint(), self.unsigned()
-        return [(base + x * step) % 2**64 for x in self.integers(n, lane)]
+        return [(base + x * step) % 2**64 for x in self.integers(n, lane, hints)]
 
-    def numbers(self, tag, n, type_):
+    def numbers(self, tag, n, type_, hints=NO_HINTS):
         """The bits of each number."""
         size = 2 ** (8 * type_.width)
         if tag == 75:
-            return [(key + 2**63 * (type_.stored_kind == UINT64)) % size for key in self.frame(n)]
-        if tag == 76:
-            shift = self.unsigned()
-            keys = [(value << shift) % size for value in self.frame(n)]
+            return [(key + 2**63 * (type_.stored_kind == UINT64)) % size for key in self.frame(n, hints)]
+        if tag in (76, 85):
+            shift, near = self.unsigned(), [0] * n
+            if tag == 85:
+                offset = tame(self.double())
+                ratios = [DOUBLE.float(bits.to_bytes(8, "little")) for bits in self.numbers(self.tag(), n, DOUBLE)]
+                floats = [tame((guess + offset) * tame(ratio)) for guess, ratio in zip(hints[0], ratios, strict=True)]
+                near = [type_.key(struct.pack(FLOATS[type_.width], x)) >> shift for x in floats]
+            keys = [(a + b << shift) % size for a, b in zip(near, self.frame(n, hints), strict=True)]
             return [(key ^ (size // 2 - 1) if key >= size // 2 else key) >> shift << shift for key in keys]
         if tag == 77:
             scale = self.unsigned()
-            divisor = float(10**scale if scale < 128 else 2 ** (scale - 128))
-            layout = "<f" if type_.width == 4 else "<d"
-            floats = [int.from_bytes(struct.pack(layout, signed(k, 64) / divisor), "little") for k in self.frame(n)]
+            factor = self.double() if scale == 129 else 1
+            divisor = self.double() if scale == 128 else 1 if scale == 129 else float(10**scale)
+            self.tags.add(("scale", max(scale, 127)))
+            floats = [signed(k, 64) * factor / divisor for k in self.frame(n, hints)]
+            floats = [int.from_bytes(struct.pack(FLOATS[type_.width], x), "little") for x in floats]
             if not self.unsigned():
                 return floats
             bits = self.bitmap(n)
@@ -208,7 +248,8 @@ class Stream:
             return [(value + correction) % size for value, correction in zip(floats, corrections, strict=True)]
         assert tag == 78
         bits = self.bitmap(n)
-        return merge(bits, *(self.numbers(self.tag(), bits.count(side), type_) for side in (0, 1)))
+        usual = self.numbers(self.tag(), bits.count(0), type_, kept(hints, [1 - bit for bit in bits]))
+        return merge(bits, usual, self.numbers(self.tag(), bits.count(1), type_))
 
     def blob(self, tag, size, primer=b""):
         if tag == 81:
@@ -217,18 +258,18 @@ class Stream:
         content = zstandard.ZstdCompressionDict(primer, zstandard.DICT_TYPE_RAWCONTENT)
         return zstandard.ZstdDecompressor(content).decompress(self.string(), max_output_size=size)
 
-    def values(self, type_, n, items, dictionary, primer):
+    def values(self, type_, n, items, dictionary, primer, hints):
         """Of the rows that are not null: their bytes, the length of a list, or True for a parent."""
         if n == 0 or type_.shape == "parent":
             return [True] * n
         tag = self.tag()
         if tag == 79:
-            return [dictionary[code] for code in self.frame(n)]
+            return [dictionary[code] for code in self.frame(n, hints)]
         if type_.shape in NUMBERS:
-            return [bits.to_bytes(type_.width, "little") for bits in self.numbers(tag, n, type_)]
+            return [bits.to_bytes(type_.width, "little") for bits in self.numbers(tag, n, type_, hints)]
         if type_.shape != "wide":
             assert tag == 75
-            lengths = self.frame(n)
+            lengths = self.frame(n, hints)
             return lengths if type_.shape == "list" else cut(self.blob(self.tag(), items, primer), lengths)
         if tag != 80:
             return cut(self.blob(tag, n * type_.width), [type_.width] * n)
@@ -239,9 +280,10 @@ class Stream:
                 values[i] += (limb ^ (2**64 - 1) if flipped else limb).to_bytes(8, "little")
         return values
 
-    def page(self, type_, rows, nulls, items, dictionary, primer):
+    def page(self, type_, rows, nulls, items, dictionary, primer, hints=NO_HINTS):
         valid = self.bitmap(rows) if 0 < nulls < rows else [nulls == 0] * rows
-        values = merge(valid, [None] * nulls, self.values(type_, rows - nulls, items, dictionary, primer))
+        values = self.values(type_, rows - nulls, items, dictionary, primer, kept(hints, valid))
+        values = merge(valid, [None] * nulls, values)
         self.end()
         return values
 
@@ -282,6 +324,25 @@ def check_statistics(stream, type_, pages):
     stream.end()
 
 
+@dataclass
+class Node:
+    type: Type
+    own: list  # a code or a length, where `values` has the category or the list
+    dictionary: list
+    values: list
+
+    def keys(self):
+        """What it is as an input."""
+        codes = {entry: code + 1 for code, entry in enumerate(self.dictionary)}
+        key = {"bytes": codes.get, "list": int}.get(self.type.shape, self.type.key)
+        return [0 if value is None else key(value) for value in self.own]
+
+    def doubles(self, origin):
+        if self.type.shape == "float" and self.type.width > 2:
+            return [0.0 if value is None else tame(self.type.float(value)) for value in self.own]
+        return [float(signed(key - origin, 64)) for key in self.keys()]
+
+
 class Reader:
     """`tags`, `height`, `spanned_segments` and `primers` tell which parts of the format have been met so far."""
 
@@ -297,18 +358,23 @@ class Reader:
         schema = self._block(commit.ref())
         self.metadata = schema.inner().metadata()
         self.types = {schema.string().decode(): schema.inner().type() for _ in range(schema.varint())}
-        self._directories = {name: [] for name in self.types}
+        self._segments, self._chunks = [], {}
         self.rows = self._entries(commit)
 
     def column(self, name):
-        values = []
-        for ref in self._directories[name]:
-            directory = self._block(ref)
-            self._next_piece = directory.varint()
-            values += self._node(directory, self.types[name])
-            directory.end()
+        column = list(self.types).index(name)
+        values = [v for segment in self._segments if segment[column] for v in self._chunk(segment, column).values]
         assert len(values) == self.rows
         return values
+
+    def _chunk(self, segment, column):
+        if segment[column] not in self._chunks:
+            directory = self._block(segment[column])
+            pieces = Stream(self.data, self.tags)
+            pieces.at = directory.varint()
+            self._chunks[segment[column]] = self._node(directory, list(self.types.values())[column], pieces, segment)
+            directory.end()
+        return self._chunks[segment[column]]
 
     def _block(self, ref):
         offset, size, hash_ = ref
@@ -326,26 +392,46 @@ class Reader:
                 assert self._entries(block) == rows
                 continue
             assert block.varint() == len(self.types)
-            for directories in self._directories.values():
-                if block.varint() == 0:
-                    directories.append(block.ref())
-                else:
-                    self.spanned_segments += 1
+            self._segments.append([None if block.varint() else block.ref() for _ in self.types])
+            self.spanned_segments += self._segments[-1].count(None)
             block.end()
         stream.end()
         return total
 
-    def _node(self, stream, type_):
+    def _node(self, stream, type_, pieces, segment):
         layout, _, rows, shift = stream.unsigned(), stream.varint(), stream.varint(), stream.unsigned()
         if type_.kind == CATEGORICAL:
             type_ = replace(type_, parameters={"codes": stream.unsigned()})
         sizes = [min(2**shift, rows - first) for first in range(0, rows, 2**shift)]
         pages = [(n, stream.varint(), stream.varint() if type_.shape in ("bytes", "list") else 0) for n in sizes]
         statistics = stream.inner()
-        values = (self._plain, self._encoded)[layout](stream, type_, pages)
+        self.tags.add(("layout", layout))
+        if layout == 0:
+            values, dictionary = self._plain(stream, type_, pages), []
+        else:
+            hints = self._hints(stream, segment, sizes) if layout == 2 else [NO_HINTS] * len(pages)
+            values, dictionary = self._encoded(stream, type_, pages, pieces, hints)
         check_statistics(statistics, type_, cut(values, sizes))
+        children = [self._node(stream, child, pieces, segment).values for _, child in type_.children]
+        return Node(type_, values, dictionary, self._nested(type_, values, children))
 
-        children = [self._node(stream, child) for _, child in type_.children]
+    def _hints(self, stream, segment, sizes):
+        """Reads a relation, and gives each page's guesses and sort keys."""
+        terms = [(*divmod(stream.varint(), 2), stream.zigzag(), tame(stream.double())) for _ in range(stream.varint())]
+        keys = [self._chunk(segment, stream.varint()).keys() for _ in range(stream.varint())]
+        guesses = [[0.0] * size for size in sizes]
+        for column, is_previous, origin, weight in terms:
+            self.tags.add(("term", is_previous, origin != 0))
+            for sums, page in zip(guesses, cut(self._chunk(segment, column).doubles(origin), sizes), strict=True):
+                for row in range(len(page)):
+                    sums[row] += weight * page[max(row - is_previous, 0)]
+        self.tags.add(("sort keys", len(keys)))
+        keys = list(zip(*keys, strict=True)) or [()] * sum(sizes)
+        return list(zip(guesses, cut(keys, sizes), strict=True))
+
+    @staticmethod
+    def _nested(type_, values, children):
+        rows = len(values)
         if type_.kind == CATEGORICAL:
             return [None if code is None else children[0][int.from_bytes(code, "little")] for code in values]
         if type_.shape == "list":
@@ -358,17 +444,16 @@ class Reader:
             return values
         return [None if value is None else item for value, item in zip(values, nested, strict=True)]
 
-    def _encoded(self, stream, type_, pages):
-        dictionary, primer = self._piece(stream).dictionary(type_)
-        self.primers += len(primer) > 0
-        return [value for page in pages for value in self._piece(stream).page(type_, *page, dictionary, primer)]
+    def _encoded(self, stream, type_, pages, pieces, hints):
+        def piece():
+            data = pieces.raw(stream.varint())
+            assert not data or checksum(data) == stream.unsigned(4)
+            return Stream(data, self.tags)
 
-    def _piece(self, stream):
-        size = stream.varint()
-        piece = self.data[self._next_piece : self._next_piece + size]
-        self._next_piece += size
-        assert size == 0 or checksum(piece) == stream.unsigned(4)
-        return Stream(piece, self.tags)
+        dictionary, primer = piece().dictionary(type_)
+        self.primers += len(primer) > 0
+        pages = [piece().page(type_, *page, dictionary, primer, own) for page, own in zip(pages, hints, strict=True)]
+        return [value for page in pages for value in page], dictionary
 
     def _plain(self, stream, type_, pages):
         self.tags.add(65)

@@ -40,6 +40,31 @@ def random_bits(rng, dtype, rows):
     return np.frombuffer(rng.bytes(rows * np.dtype(dtype).itemsize), dtype).copy()
 
 
+def related_columns(rows, seed=0):
+    """Columns that call for each way in which "max" predicts one, from its own past or from others."""
+    rng = np.random.default_rng(seed)
+    fare, tip, noise = rng.integers(0, 900, rows), rng.integers(0, 60, rows), rng.lognormal(size=rows)
+    start = 2**60 + rng.integers(0, 9999, rows)
+    origin, goal = rng.integers(0, 6, (2, rows))
+    signal = np.sin(np.arange(rows) / 3) * 900 + np.sin(np.arange(rows) / 1.3) * 300
+    total = np.where(rng.random(rows) < 0.01, np.nan, (fare + tip) / 100)
+    return {
+        "fare": fare / 100,
+        "tip": np.ma.MaskedArray(tip / 100, tip == 0),
+        "total": np.ma.MaskedArray(total, rng.random(rows) < 0.02),
+        "start": start,
+        "next start": np.roll(start, 1) + rng.integers(0, 2, rows),
+        "metres": noise,
+        "feet": noise / 0.3048,
+        "origin": np.array(["OSL", "LIM", "PNQ", "AKL", "NBO", "YUL"])[origin],
+        "goal": goal.astype("u1"),
+        "miles": rng.integers(0, 7, (6, 6))[origin, goal] * 311,
+        "signal": signal.round().astype("i2"),
+        "habits": np.where(np.arange(rows) < rows // 2, rng.integers(0, 64, rows), rng.integers(0, 2, rows)),
+        "repeats": np.resize(rng.integers(0, 2**20, rows // 3 + 1), rows),
+    }
+
+
 def varied_columns(rows, seed=0):
     """A column for each kind of regularity that an encoding could use, some with exceptions to it."""
     rng = np.random.default_rng(seed)

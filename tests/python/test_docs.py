@@ -21,7 +21,17 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["python.md", "convert.md", "reading.md", "remote.md", "archive.md", "engines.md", "predecessors.md"]
+    "page",
+    [
+        "python.md",
+        "convert.md",
+        "reading.md",
+        "compression.md",
+        "remote.md",
+        "archive.md",
+        "engines.md",
+        "predecessors.md",
+    ],
 )
 def test_python_guide(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

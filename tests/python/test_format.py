@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from reference_reader import Reader
-from support import FLOATS, INTEGERS, SEGMENT_ROWS, random_bits, varied_columns
+from support import FLOATS, INTEGERS, SEGMENT_ROWS, random_bits, related_columns, varied_columns
 
 import colonnade as cn
 
 PAGE = Path(__file__).parents[2] / "docs" / "format.md"
-PLAIN = {65}
-ENCODED = {64, *range(66, 83)}
+TAGS = {"none": {65}, "auto": {64, *range(66, 83)} - {71, 72}, "max": {64, *range(66, 86)}}
 
 
 def raw_values(array):
@@ -52,20 +51,26 @@ def agreeing_reader(path):
 def every_encoding(rows):
     rng = np.random.default_rng(1)
     numbers = rng.integers(-(10**6), 10**6, rows)
-    return varied_columns(rows) | {
-        "heavy tails": random_bits(rng, "i8", rows) >> rng.integers(0, 64, rows),
-        "nearly multiples": np.where(rng.random(rows) < 0.02, numbers, numbers // 100 * 100),
-        "float32 prices": (numbers / 100).astype("f4"),
-        "products": numbers / 100 * 1.1,
-        "binary fractions": (random_bits(rng, "i8", rows) >> rng.integers(24, 44, rows)) / 2**50,
-        "few nulls": np.ma.MaskedArray(numbers, rng.random(rows) < 0.02),
-        "mostly null": np.ma.MaskedArray(numbers, rng.random(rows) < 0.98),
-        "streaks of nulls": np.ma.MaskedArray(numbers, np.cumsum(rng.random(rows) < 0.01) % 2),
-        "decimals": pa.array([Decimal(int(n)) * 10 ** (n % 3 * 15).item() for n in numbers], pa.decimal256(50, 1)),
-        "identifiers": [f"id-{n}" for n in numbers],
-        "long labels": ["x" * 62 + str(n % 1000) if n % 50 == 0 else "a" for n in numbers],
-        "random bytes": [rng.bytes(5) for _ in numbers],
-    }
+    return (
+        varied_columns(rows)
+        | related_columns(rows)
+        | {
+            "thirtieths": numbers / 30,
+            "counts times a gain": numbers * 1.5896325874e-9,
+            "heavy tails": random_bits(rng, "i8", rows) >> rng.integers(0, 64, rows),
+            "nearly multiples": np.where(rng.random(rows) < 0.02, numbers, numbers // 100 * 100),
+            "float32 prices": (numbers / 100).astype("f4"),
+            "products": numbers / 100 * 1.1,
+            "binary fractions": (random_bits(rng, "i8", rows) >> rng.integers(24, 44, rows)) / 2**50,
+            "few nulls": np.ma.MaskedArray(numbers, rng.random(rows) < 0.02),
+            "mostly null": np.ma.MaskedArray(numbers, rng.random(rows) < 0.98),
+            "streaks of nulls": np.ma.MaskedArray(numbers, np.cumsum(rng.random(rows) < 0.01) % 2),
+            "decimals": pa.array([Decimal(int(n)) * 10 ** (n % 3 * 15).item() for n in numbers], pa.decimal256(50, 1)),
+            "identifiers": [f"id-{n}" for n in numbers],
+            "long labels": ["x" * 62 + str(n % 1000) if n % 50 == 0 else "a" for n in numbers],
+            "random bytes": [rng.bytes(5) for _ in numbers],
+        }
+    )
 
 
 def every_type():
@@ -94,9 +99,9 @@ def every_type():
 
 def test_every_encoding_and_layout(path, compression):
     cn.store(every_encoding(16_500), path, compression=compression)
-    assert agreeing_reader(path).tags == (ENCODED if compression == "auto" else PLAIN)
-    for name in "float32 prices", "products", "binary fractions":
-        assert ("decimal" in cn.info(path).columns[name].encodings) == (compression == "auto"), name
+    assert {tag for tag in agreeing_reader(path).tags if isinstance(tag, int)} == TAGS[compression]
+    for name in "float32 prices", "products", "binary fractions", "thirtieths", "counts times a gain":
+        assert ("decimal" in cn.info(path).columns[name].encodings) == (compression != "none"), name
 
 
 @pytest.mark.parametrize("rows", [4, 0])
@@ -162,4 +167,4 @@ def test_the_worked_example(path):
         data += bytes.fromhex(digits)
     path.write_bytes(data)
     assert cn.open(path).arrow().to_pydict() == {"fare": [7.5, None, 12.0, 9.25]}
-    assert agreeing_reader(path).tags == {64, 71, 77}
+    assert agreeing_reader(path).tags == {64, 73, 77, ("layout", 1), ("scale", 127)}

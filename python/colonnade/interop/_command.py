@@ -52,7 +52,7 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace existing outputs")
     add("--on-mismatch", choices=("strict", "drop", "union"), default="strict", help="for columns that differ")
     add("--max-workers", type=_workers, metavar="N|auto", help="how many files to convert at once")
-    add("--compression", help="for .cln, auto or none; for another format, one of its codecs")
+    add("--compression", help="for .cln, auto, max or none; for another format, one of its codecs")
     for flags, end in (
         (("-O", "--option"), "either end"),
         (("--read-option",), "inputs"),

@@ -82,4 +82,7 @@ class Interner {
   int shift_ = 0;
 };
 
+// The numbers of the keys, in ascending order of key.
+std::vector<uint32_t> ByValue(const Interner<int64_t>& keys);
+
 }  // namespace colonnade

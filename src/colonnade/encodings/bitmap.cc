@@ -6,27 +6,19 @@ namespace colonnade {
 namespace {
 
 void EncodeGaps(const uint16_t* gaps, size_t count, Cascade cascade, PageWriter& out) {
-  if (count > 0) EncodeIntegers<uint16_t>({gaps, count}, {false, false, 0, cascade.bitmap_levels - 1}, out);
+  if (count > 0)
+    EncodeIntegers<uint16_t>({gaps, count}, {false, false, 0, cascade.bitmap_levels - 1, cascade.haste}, out);
 }
 
 void DecodeGaps(PageReader& in, size_t count, uint16_t* gaps) {
   if (count > 0) DecodeIntegers(in, count, gaps);
 }
 
-void EncodeSparse(const uint8_t* bits, size_t count, size_t ones, Cascade cascade, PageWriter& out) {
-  const bool rare = 2 * ones <= count;
-  const Scratch<uint16_t> gaps(count);
-  Simd().to_gaps(bits, count, rare, gaps.data());
-  out.Tag(rare ? Encoding::kSparseOnes : Encoding::kSparseZeros);
-  out.Varint(rare ? ones : count - ones);
-  EncodeGaps(gaps.data(), rare ? ones : count - ones, cascade, out);
-}
-
 // Runs of zeros and runs of ones have lengths of their own kinds, so every other gap goes to a list of its own.
 void EncodeRuns(const uint8_t* flip_bits, size_t count, size_t flips, Cascade cascade, PageWriter& out) {
   const Scratch<uint16_t> gaps(count);
   const Scratch<uint16_t> alternate(flips);
-  Simd().to_gaps(flip_bits, count, true, gaps.data());
+  Simd().to_gaps(flip_bits, count, gaps.data());
   out.Tag(Encoding::kBitRuns);
   out.Varint(flips);
   for (const size_t parity : {0, 1}) {
@@ -65,16 +57,12 @@ void EncodeBitmap(const uint8_t* bits, size_t count, float price, Cascade cascad
     Simd().mark_flips(bits, count, flip_bits.data());
     const size_t ones = Simd().count_bits(bits, count);
     const size_t flips = Simd().count_bits(flip_bits.data(), count);
-    // The tree of a list of gaps has a header, and misses their entropy by a little.
-    const auto cost = [](float entropy, size_t gaps, int lists) {
-      return entropy + 0.08F * float(gaps) + float(lists) * std::min(120.0F, 32 + float(gaps));
-    };
-    const float sparse = cost(ChoiceBits(ones, count), std::min(ones, count - ones), 1);
-    const float runs = cost(ChoiceBits(flips / 2, ones) + ChoiceBits(flips / 2, count - ones), flips, 2);
-    if (std::min(sparse, runs) < float(count) * (1 - std::min(price, 0.5F))) {
+    // The trees of the two lists of gaps have headers, and miss their entropy by a little.
+    const float entropy = ChoiceBits(flips / 2, ones) + ChoiceBits(flips / 2, count - ones);
+    if (entropy + 0.08F * float(flips) + 2 * std::min(120.0F, 32 + float(flips)) <
+        float(count) * (1 - std::min(price, 0.5F))) {
       PageWriter coded;
-      sparse <= runs ? EncodeSparse(bits, count, ones, cascade, coded)
-                     : EncodeRuns(flip_bits.data(), count, flips, cascade, coded);
+      EncodeRuns(flip_bits.data(), count, flips, cascade, coded);
       if (coded.size() < raw_size) return out.Append(coded);
     }
   }
@@ -87,15 +75,14 @@ DecodedBitmap::DecodedBitmap(PageReader& in, size_t count) : words_(DivideUp(cou
   const Encoding encoding = in.Tag();
   if (encoding == Encoding::kRawBits) {
     bits_ = in.Raw(BitmapBytes(count)).data();
-  } else if (encoding >= Encoding::kSparseOnes && encoding <= Encoding::kBitRuns) {
+  } else if (encoding == Encoding::kBitRuns) {
     const size_t events = in.VarintUpTo(count);
     const Scratch<uint16_t> gaps(events);
-    encoding == Encoding::kBitRuns ? DecodeAlternateGaps(in, events, gaps.data()) : DecodeGaps(in, events, gaps.data());
+    DecodeAlternateGaps(in, events, gaps.data());
     const std::span words(words_.data(), DivideUp(count, 64));
     std::ranges::fill(words, 0);
     Require(Simd().from_gaps(gaps.data(), events, count, words.data()) <= count, "a bit lies outside its bitmap");
-    if (encoding == Encoding::kBitRuns) UndoFlips(words);
-    if (encoding == Encoding::kSparseZeros) std::ranges::transform(words, words.begin(), std::bit_not());
+    UndoFlips(words);
     bits_ = reinterpret_cast<const uint8_t*>(words.data());
   } else {
     FailEncoding(encoding);

@@ -1,4 +1,4 @@
-// Bitmaps: as they are or, when lopsided or streaky, as integers that give the gaps between their rarer events.
+// Bitmaps: as they are or, when lopsided or streaky, as the lengths of their runs.
 #pragma once
 
 #include "colonnade/base/scratch.h"

@@ -8,6 +8,7 @@ namespace colonnade {
 namespace {
 
 constexpr int kLevel = 1;
+constexpr int kMaxEffortLevel = 12;  // the levels above are several times slower, for a few percent
 
 template <class Context>
 std::shared_ptr<Context> Own(Context* context, size_t (*free)(Context*)) {
@@ -18,9 +19,9 @@ std::shared_ptr<Context> Own(Context* context, size_t (*free)(Context*)) {
 // With room for the worst case, nothing but memory can fail.
 size_t Checked(size_t result) { return ZSTD_isError(result) ? throw std::bad_alloc() : result; }
 
-size_t CompressAlone(Bytes bytes, std::span<uint8_t> frame) {
+size_t CompressAlone(Bytes bytes, int level, std::span<uint8_t> frame) {
   thread_local const auto context = Own(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  return Checked(ZSTD_compressCCtx(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size(), kLevel));
+  return Checked(ZSTD_compressCCtx(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size(), level));
 }
 
 size_t CompressedSize(Bytes bytes, const Primer* primer) {
@@ -86,7 +87,12 @@ void EncodeBlob(Bytes bytes, const Primer* primer, PageWriter& out) {
   if (bytes.size() >= 64) {
     const Scratch<uint8_t> memory(ZSTD_compressBound(bytes.size()));
     const std::span frame(memory.data(), ZSTD_compressBound(bytes.size()));
-    const size_t size = primer ? primer->Compress(bytes, frame) : CompressAlone(bytes, frame);
+    size_t size = primer ? primer->Compress(bytes, frame) : CompressAlone(bytes, kLevel, frame);
+    if (out.effort() == Effort::kMax) {  // a deeper search can do worse, as on random digits
+      const Scratch<uint8_t> other(frame.size());
+      const size_t deeper = CompressAlone(bytes, kMaxEffortLevel, {other.data(), frame.size()});
+      if (deeper < size) std::memcpy(frame.data(), other.data(), size = deeper);
+    }
     if (size < bytes.size() - bytes.size() / 32) {
       out.Tag(Encoding::kZstd);
       return out.Sized(frame.first(size));

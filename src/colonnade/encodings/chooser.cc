@@ -42,9 +42,6 @@ Choice ChooseOnSample(std::span<const T> values, Cascade cascade) {
   return bits < plain.bits * 0.96F ? Choice{.bits = bits, .stride = stride} : plain;
 }
 
-Cascade AfterRuns(Cascade cascade) { return {false, cascade.stride, cascade.deltas, cascade.bitmap_levels}; }
-Cascade AfterStride(Cascade cascade) { return {false, false, cascade.deltas, cascade.bitmap_levels}; }
-
 // A sample says little about rare changes, so runs are counted in full.
 template <class T>
 Choice Choose(std::span<const T> values, Cascade cascade, std::optional<Runs<T>>& runs) {
@@ -53,13 +50,14 @@ Choice Choose(std::span<const T> values, Cascade cascade, std::optional<Runs<T>>
   Runs<T>& found = runs.emplace(values);
   const float changes = float(found.count()) / float(values.size());
   if (found.count() == 1) return {0};
-  if (changes < 1.0F / 32) return {.bits = found.Estimate(AfterRuns(cascade)), .runs = true};
+  if (changes < 1.0F / 32) return {.bits = found.Estimate(cascade.AfterRuns()), .runs = true};
 
   const Choice other = ChooseOnSample(values, cascade);
   if (changes > (other.deltas > 0 ? 0.6F : 0.75F)) return other;
-  const float bits = found.Estimate(AfterRuns(cascade));
+  const float bits = found.Estimate(cascade.AfterRuns());
   // Runs are another way to write the zeros among differences, and a faster one once they are long.
-  const bool wins = other.deltas == 1 ? changes < 0.25F || bits < other.bits * 0.85F : bits < other.bits * 0.88F;
+  const bool wins = other.deltas == 1 ? changes < 0.25F || bits < other.bits * 0.85F
+                                      : bits < other.bits * (1 - 0.12F * cascade.haste);
   return wins ? Choice{.bits = bits, .runs = true} : other;
 }
 
@@ -76,10 +74,13 @@ void EncodeIntegers(std::span<const T> values, Cascade cascade, PageWriter& out)
   if (!cascade.runs && !cascade.stride && cascade.deltas == 0) return EncodeTree(values, cascade, out);
   std::optional<Runs<T>> runs;
   const Choice choice = Choose(values, cascade, runs);
-  if (runs && choice.runs) return runs->Encode(AfterRuns(cascade), out);
+  if (runs && choice.runs) return runs->Encode(cascade.AfterRuns(), out);
   runs.reset();
-  if (choice.stride > 1) return EncodeStride(values, T(choice.stride), AfterStride(cascade), out);
-  EncodeDeltas(values, choice.deltas, cascade, out);
+  if (choice.stride == 1) return EncodeDeltas(values, choice.deltas, cascade, out);
+  EncodeStride(
+      values, T(choice.stride), out,
+      [&](std::span<const T> quotients) { EncodeIntegers(quotients, cascade.AfterStride(), out); },
+      [&](std::span<const T> remainders) { EncodeIntegers(remainders, cascade.Side(), out); });
 }
 
 template <class T>

@@ -7,20 +7,18 @@
 namespace colonnade {
 namespace {
 
-constexpr size_t kPageRows = 8192;
-
-size_t RowsOf(size_t page, size_t size) { return std::min(kPageRows, size - page * kPageRows); }
+size_t RowsOf(size_t page, size_t size) { return std::min(kDictionaryPageRows, size - page * kDictionaryPageRows); }
 
 }  // namespace
 
 void EncodeDictionary(const Array& values, PageWriter& out) {
   const bool is_text = values.shape() == Shape::kBytes;
-  const auto slice = [&](size_t page) { return values.Slice(page * kPageRows, RowsOf(page, values.length)); };
-  std::vector<PageWriter> pages(DivideUp(values.length, kPageRows));
+  const auto slice = [&](size_t page) { return values.Slice(page * kDictionaryPageRows, RowsOf(page, values.length)); };
+  std::vector<PageWriter> pages(DivideUp(values.length, kDictionaryPageRows), PageWriter(out.effort()));
   ParallelFor(pages.size(), 4 * values.values.size(), [&](size_t page) {
     const Array rows = slice(page);
     const Scratch<int64_t> keys(rows.length);
-    EncodePage(rows, is_text ? Keys{} : DenseKeys(rows, keys.data()), nullptr, pages[page]);
+    EncodePage(rows, is_text ? Keys{} : DenseKeys(rows, keys.data()), nullptr, nullptr, pages[page]);
   });
   out.Varint(values.length);
   for (size_t page = 0; page < pages.size(); ++page) {
@@ -41,7 +39,7 @@ Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
   Require(is_text || field.has_keys(), "this type has no dictionary");
   PageReader in(bytes);
   Dictionary dictionary = {in.VarintUpTo(kMaxDictionarySize)};
-  std::vector<Bytes> pages(DivideUp(dictionary.size, kPageRows));
+  std::vector<Bytes> pages(DivideUp(dictionary.size, kDictionaryPageRows));
   std::vector<uint64_t> starts = {0};
   for (size_t page = 0; page < pages.size(); ++page) {
     const uint64_t size =
@@ -61,12 +59,12 @@ Dictionary DecodeDictionary(Bytes bytes, const Field& field) {
     const size_t rows = RowsOf(page, dictionary.size);
     const Scratch<uint32_t> offsets(rows + 1);
     offsets[0] = uint32_t(starts[page]);
-    DecodePage(pages[page], field, {rows, 0, starts[page + 1] - starts[page]}, nullptr,
+    DecodePage(pages[page], field, {rows, 0, starts[page + 1] - starts[page]}, {},
                {nullptr, dictionary.values.mutable_data() + starts[page], reinterpret_cast<uint8_t*>(&offsets[1]), 4,
                 starts[page]});
     for (size_t row = 0; is_text && row < rows; ++row) {
-      dictionary.entries.mutable_data<TextEntry>()[page * kPageRows + row] = {offsets[row],
-                                                                              offsets[row + 1] - offsets[row]};
+      dictionary.entries.mutable_data<TextEntry>()[page * kDictionaryPageRows + row] = {
+          offsets[row], offsets[row + 1] - offsets[row]};
     }
   });
   for (size_t code = 0; is_text && code < dictionary.size; ++code) {

@@ -10,6 +10,7 @@ namespace colonnade {
 inline constexpr uint64_t kMaxDictionarySize = uint64_t{1} << 24;
 inline constexpr uint64_t kMaxDictionaryBytes = uint64_t{1} << 30;
 inline constexpr uint64_t kMaxPrimerBytes = uint64_t{1} << 24;
+inline constexpr size_t kDictionaryPageRows = 8192;
 
 void EncodeDictionary(const Array& values, PageWriter& out);
 // Takes the dictionary's place, as one of no values followed by a blob.

@@ -1,10 +1,12 @@
 // Decides whether a chunk gets a dictionary, and in which order.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "colonnade/array/concat.h"
+#include "colonnade/encodings/dictionary.h"
 #include "colonnade/encodings/frame.h"
 
 namespace colonnade {
@@ -29,10 +31,14 @@ struct DictionaryPlan {
 std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column);
 std::optional<DictionaryPlan> PlanTextDictionary(const Pieces& column);
 
+// Candidates for a trial, where time matters less: the distinct numbers in each order, and phrases of numbers.
+void ForEachNumberDictionary(const Pieces& column, const std::function<void(DictionaryPlan)>& visit);
+std::optional<DictionaryPlan> PlanPhraseDictionary(const Pieces& column, float bits_per_value);
+
 // Bits per row that is not null, for numbers or codes without a dictionary.
 float EstimateWithoutDictionary(const Pieces& column);
 
-// What follows is shared by those two.
+// What follows is shared by those.
 
 // Calls `visit(first, count)` for a few windows spread over `rows` rows.
 template <class Visit>

@@ -7,9 +7,12 @@ std::vector<std::string> NamesOf(EncodingSet encodings) {
   static constexpr std::pair<Encoding, const char*> kNames[] = {
       {kPlain, "plain"},    {kDictionary, "dictionary"},
       {kScaled, "decimal"}, {kFloatBits, "float bits"},
-      {kZstd, "zstd"},      {kRuns, "runs"},
-      {kStride, "stride"},  {kDelta, "delta"},
-      {kSplit, "tree"},     {kPacked, "packed"},
+      {kZstd, "zstd"},      {kGuessed, "guessed"},
+      {kNear, "near"},      {kSorted, "sorted"},
+      {kTaps, "taps"},      {kStretches, "stretches"},
+      {kRuns, "runs"},      {kStride, "stride"},
+      {kDelta, "delta"},    {kSplit, "tree"},
+      {kPacked, "packed"},
   };
   std::vector<std::string> names;
   for (const auto& [encoding, name] : kNames) {
@@ -19,7 +22,7 @@ std::vector<std::string> NamesOf(EncodingSet encodings) {
 }
 
 void FailEncoding(Encoding unexpected) {
-  if (unexpected > Encoding::kZstd) FailNewer("encoding", uint8_t(unexpected));
+  if (unexpected > Encoding::kNear) FailNewer("encoding", uint8_t(unexpected));
   Fail(Fault::kCorrupt, "an encoding is out of place");
 }
 

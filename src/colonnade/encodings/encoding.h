@@ -18,10 +18,10 @@ enum class Encoding : uint8_t {
   kDelta,
   kRuns,
   kStride,
+  kStretches,
+  kTaps,
   // Bitmaps
   kRawBits,
-  kSparseOnes,
-  kSparseZeros,
   kBitRuns,
   // Values
   kIntegers,
@@ -33,7 +33,14 @@ enum class Encoding : uint8_t {
   // Bytes
   kRawBytes,
   kZstd,
+  // In terms of other columns
+  kGuessed,
+  kSorted,
+  kNear,
 };
+
+// How hard to search. With kMax, size counts for more, and the time to write and to read for less.
+enum class Effort : uint8_t { kUsual, kMax };
 
 // A set of encodings: bit `e - 64` stands for encoding `e`.
 using EncodingSet = uint64_t;
@@ -45,12 +52,17 @@ constexpr EncodingSet SetOf(Encoding encoding) {
 std::vector<std::string> NamesOf(EncodingSet encodings);
 
 [[noreturn]] void FailEncoding(Encoding unexpected);
+inline constexpr const char* kNoInputs = "a page needs inputs that its chunk lacks";
 
 // A page has at most this many rows, and so no encoded run of integers or bits is longer.
 inline constexpr size_t kMaxPageRows = size_t{1} << 16;
 
 class PageWriter : public ByteWriter {
  public:
+  PageWriter() = default;
+  explicit PageWriter(Effort effort) : effort_(effort) {}
+
+  Effort effort() const { return effort_; }
   void Tag(Encoding encoding) {
     Fixed(encoding);
     used_ |= SetOf(encoding);
@@ -62,6 +74,7 @@ class PageWriter : public ByteWriter {
   EncodingSet used() const { return used_; }
 
  private:
+  Effort effort_ = Effort::kUsual;
   EncodingSet used_ = 0;
 };
 

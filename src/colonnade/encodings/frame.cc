@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "colonnade/encodings/hinted.h"
+
 namespace colonnade {
 namespace {
 
@@ -29,12 +31,12 @@ void WithFrame(const Keys& keys, const Use& use) {
 
 }  // namespace
 
-void EncodeFrame(const Keys& keys, PageWriter& out) {
+void EncodeFrame(const Keys& keys, PageWriter& out, const Hints* hints, double per_unit) {
   WithFrame(keys, [&]<class T>(std::span<const T> integers, Affine map) {
     out.Zigzag(int64_t(map.base));
     out.Varint(map.step);
     out.Fixed(uint8_t{sizeof(T)});
-    EncodeIntegers(integers, {}, out);
+    EncodeHinted(integers, hints, per_unit / double(map.step), out);
   });
 }
 

@@ -20,7 +20,8 @@ struct Keys {
   size_t size() const { return all.size(); }
 };
 
-void EncodeFrame(const Keys& keys, PageWriter& out);
+// `per_unit` is the keys in one unit of the guesses among the `hints`.
+void EncodeFrame(const Keys& keys, PageWriter& out, const Hints* hints = nullptr, double per_unit = 1);
 // Bits per key.
 float EstimateFrame(const Keys& keys);
 

@@ -3,7 +3,9 @@
 #include "colonnade/encodings/delta.h"
 #include "colonnade/encodings/packed.h"
 #include "colonnade/encodings/runs.h"
+#include "colonnade/encodings/stretches.h"
 #include "colonnade/encodings/stride.h"
+#include "colonnade/encodings/taps.h"
 #include "colonnade/encodings/tree.h"
 
 namespace colonnade {
@@ -24,6 +26,10 @@ void DecodeIntegers(PageReader& in, size_t count, T* out) {
       return DecodeRuns(in, count, out);
     case Encoding::kStride:
       return DecodeStride(in, count, out);
+    case Encoding::kStretches:
+      return DecodeStretches(in, count, out);
+    case Encoding::kTaps:
+      return DecodeTaps(in, count, out);
     default:
       FailEncoding(encoding);
   }

@@ -15,9 +15,12 @@ struct Cascade {
   bool stride = true;
   int deltas = 2;
   int bitmap_levels = 2;  // coded bitmaps hold integers, whose trees hold bitmaps
+  float haste = 1;        // how much the time to decode counts against size
 
+  Cascade AfterRuns() const { return {false, stride, deltas, bitmap_levels, haste}; }
+  Cascade AfterStride() const { return {false, false, deltas, bitmap_levels, haste}; }
   // What is left for the integers that an encoding keeps on the side, such as lengths and remainders.
-  Cascade Side() const { return {false, false, 0, bitmap_levels}; }
+  Cascade Side() const { return {false, false, 0, bitmap_levels, haste}; }
 };
 
 // Chooses a cascade from a sample, and encodes.

@@ -1,7 +1,5 @@
 // A dictionary pays for numbers that are sparse: that use few of the values around them, or some far more than their
 // neighbours. Building one is the dearest step of a write, so a sample must first show such sparseness.
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cmath>
 
 #include "colonnade/base/interner.h"
@@ -72,7 +70,7 @@ std::optional<Forecast> ForecastOf(const Pieces& column, size_t rows) {
   return Forecast{std::min(distinct, float(rows)), entropy, as_numbers - entropy};
 }
 
-bool NumberRows(const Pieces& column, Interner<int64_t>& keys, Distinct& rows) {
+bool NumberRows(const Pieces& column, size_t most, Interner<int64_t>& keys, Distinct& rows) {
   constexpr size_t kBatch = 2048;
   const Scratch<int64_t> memory(kBatch);
   uint32_t* next = rows.numbers.mutable_data<uint32_t>();
@@ -84,19 +82,16 @@ bool NumberRows(const Pieces& column, Interner<int64_t>& keys, Distinct& rows) {
       } else {
         next = keys.InternAll(batch.all, next);
       }
-      if (keys.size() > std::min(rows.count - rows.count / 16, 2 * kMostDistinct)) return false;
+      if (keys.size() > std::min(rows.count - rows.count / 16, most)) return false;
     }
   }
   return true;
 }
 
-std::vector<uint32_t> ByValue(const Interner<int64_t>& keys) {
-  std::vector<int64_t> sorted = keys.keys();
-  thread_local const hwy::Sorter sorter;
-  sorter(sorted.data(), sorted.size(), hwy::SortAscending());
-  std::vector<uint32_t> numbers(sorted.size());
-  std::ranges::transform(sorted, numbers.begin(), [&](int64_t key) { return keys.Find(key); });
-  return numbers;
+DictionaryPlan PlanOf(const FieldPtr& field, const Interner<int64_t>& keys, Distinct rows, DictionaryOrder order) {
+  std::vector<int64_t> entries(keys.size());
+  std::ranges::transform(order.numbers, entries.begin(), [&](uint32_t number) { return keys.keys()[number]; });
+  return {std::move(rows), std::move(order.code_of_number), NumbersOfKeys(field, entries), order.bits};
 }
 
 }  // namespace
@@ -128,7 +123,7 @@ std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column) {
 
   Distinct rows = {Buffer::Allocate(count, sizeof(uint32_t)), count};
   Interner<int64_t> keys(size_t(forecast->distinct));
-  if (!NumberRows(column, keys, rows)) return std::nullopt;
+  if (!NumberRows(column, 2 * kMostDistinct, keys, rows)) return std::nullopt;
 
   std::optional<DictionaryOrder> best;
   float best_bits = direct * 0.98F;
@@ -148,14 +143,23 @@ std::optional<DictionaryPlan> PlanNumberDictionary(const Pieces& column) {
   if (keys.size() < count / 4 && forecast->entropy - 1.5F < best_bits) consider(ByFrequency(rows, by_value));
   if (keys.size() > count / 8 && best_bits > 12) consider(ByAppearance(keys.size()));
   if (!best) return std::nullopt;
+  return PlanOf(column.field(), keys, std::move(rows), std::move(*best));
+}
 
-  const Array values{
-      .field = column.field(), .length = keys.size(), .values = Buffer::Allocate(keys.size(), type.width)};
-  WithWidth(type.width, [&]<class T>(T) {
-    std::ranges::transform(best->numbers, values.values.mutable_data<T>(),
-                           [&](uint32_t number) { return T(type.BitsOf(keys.keys()[number])); });
-  });
-  return DictionaryPlan{std::move(rows), std::move(best->code_of_number), values, best->bits};
+void ForEachNumberDictionary(const Pieces& column, const std::function<void(DictionaryPlan)>& visit) {
+  const size_t count = column.length() - column.null_count();
+  const std::optional<Forecast> forecast = count < 1024 ? Forecast{float(count), 0, 1} : ForecastOf(column, count);
+  if (!forecast || forecast->sparseness < 0.02F) return;
+  Distinct rows = {Buffer::Allocate(count, sizeof(uint32_t)), count};
+  Interner<int64_t> keys(size_t(forecast->distinct));
+  if (!NumberRows(column, kMaxDictionarySize, keys, rows)) return;
+  const auto offer = [&](std::vector<uint32_t> numbers) {
+    visit(PlanOf(column.field(), keys, rows, {rows, std::move(numbers)}));
+  };
+  const std::vector<uint32_t> by_value = ByValue(keys);
+  offer(by_value);
+  if (keys.size() < count / 2) offer(ByFrequency(rows, by_value));
+  if (keys.size() > count / 8) offer(ByAppearance(keys.size()));
 }
 
 }  // namespace colonnade

@@ -1,7 +1,9 @@
 #include "colonnade/encodings/numbers.h"
 
 #include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/near.h"
 #include "colonnade/encodings/scaled.h"
+#include "colonnade/encodings/search.h"
 
 namespace colonnade {
 namespace {
@@ -12,34 +14,38 @@ void SplitKeys(const uint8_t* bits, const int64_t* keys, size_t count, int64_t* 
 }
 
 // The functions below either write to `out` or, without one, only estimate. They return bits per number in that case.
-float Frame(const Keys& keys, PageWriter* out) {
+float Frame(const Keys& keys, PageWriter* out, const Hints* hints) {
   if (!out) return EstimateFrame(keys);
-  EncodeFrame(keys, *out);
+  EncodeFrame(keys, *out, hints);
   return 0;
 }
 
 // The keys themselves, less the low bits that are zero in every float, as in a float32 stored as a float64.
-float FloatBits(const Keys& keys, int zero_bits, PageWriter* out) {
+float FloatBits(const Keys& keys, int zero_bits, PageWriter* out, const Hints* hints) {
+  if (hints && hints->ranks.empty()) hints = nullptr;  // keys are not in step with guesses
   if (out) {
     out->Tag(Encoding::kFloatBits);
     out->Fixed(uint8_t(zero_bits));
   }
-  if (zero_bits == 0) return Frame(keys, out);
+  if (zero_bits == 0) return Frame(keys, out, hints);
   const Scratch<int64_t> shifted(keys.size());
   std::ranges::transform(keys.all, shifted.data(), [=](int64_t key) { return key >> zero_bits; });
-  return Frame({{shifted.data(), keys.size()}, {keys.range.min >> zero_bits, keys.range.max >> zero_bits}}, out);
+  return Frame({{shifted.data(), keys.size()}, {keys.range.min >> zero_bits, keys.range.max >> zero_bits}}, out, hints);
 }
 
-float Floats(const Keys& keys, NumberType type, bool may_split, PageWriter* out) {
-  const int zero_bits =
-      std::min(std::countr_zero(Simd().or_of_float_bits(keys.all.data(), keys.size())), type.mantissa_bits());
+int ZeroBitsOf(const Keys& keys, NumberType type) {
+  return std::min(std::countr_zero(Simd().or_of_float_bits(keys.all.data(), keys.size())), type.mantissa_bits());
+}
+
+float Floats(const Keys& keys, NumberType type, bool may_split, PageWriter* out, const Hints* hints) {
+  const int zero_bits = ZeroBitsOf(keys, type);
   const std::optional<Scale> scale = keys.range.span() > 0 ? ChooseScale(keys, type, zero_bits) : std::nullopt;
-  if (!scale) return FloatBits(keys, zero_bits, out);
+  if (!scale) return FloatBits(keys, zero_bits, out, hints);
 
   const KeyRange reach = scale->Reach(type);
   if (keys.range.min >= reach.min && keys.range.max <= reach.max) {
     const Scaled scaled(keys, type, *scale);
-    if (out) scaled.Encode(*out);
+    if (out) scaled.Encode(*out, hints);
     return out ? 0 : scaled.Estimate();
   }
 
@@ -50,7 +56,7 @@ float Floats(const Keys& keys, NumberType type, bool may_split, PageWriter* out)
                          [=](int64_t key) { return Difference(key, reach.min) > reach.span(); });
   Simd().bytes_to_bits(flags.data(), keys.size(), false, bits.data());
   const size_t odd = Simd().count_bits(bits.data(), keys.size());
-  if (!may_split || odd == keys.size()) return FloatBits(keys, zero_bits, out);
+  if (!may_split || odd == keys.size()) return FloatBits(keys, zero_bits, out, hints);
   const Scratch<int64_t> usual(keys.size());
   const Scratch<int64_t> exceptions(odd);
   SplitKeys(bits.data(), keys.all.data(), keys.size(), usual.data(), exceptions.data());
@@ -59,8 +65,9 @@ float Floats(const Keys& keys, NumberType type, bool may_split, PageWriter* out)
     EncodeBitmap(bits.data(), keys.size(), 0, {}, *out);
   }
   float total = ChoiceBits(odd, keys.size());
-  total += float(keys.size() - odd) * Floats(Keys::Of(usual.data(), keys.size() - odd), type, false, out);
-  total += float(odd) * FloatBits(Keys::Of(exceptions.data(), odd), zero_bits, out);
+  total += float(keys.size() - odd) * Floats(Keys::Of(usual.data(), keys.size() - odd), type, false, out,
+                                             PointerTo(HintsOfSide(hints, bits.data(), keys.size(), false)));
+  total += float(odd) * FloatBits(Keys::Of(exceptions.data(), odd), zero_bits, out, nullptr);
   return total / float(keys.size());
 }
 
@@ -68,7 +75,9 @@ void DecodeExceptions(PageReader& in, Wanted wanted, NumberType type, void* out)
   const PageReader::Level level(in);
   const DecodedBitmap odd(in, wanted.count);
   Require(odd.ones() > 0 && odd.ones() < wanted.count, "a split has an empty side");
-  const WantedSides sides(odd.bits(), odd.ones(), wanted);
+  WantedSides sides(odd.bits(), odd.ones(), wanted);
+  const std::optional<Hints> hints = HintsOfSide(wanted.hints, odd.bits(), wanted.count, false);
+  sides.clear.hints = PointerTo(hints);
   const Scratch<uint8_t> usual(wanted.size() * type.width);
   uint8_t* exceptions = &usual[sides.clear.size() * type.width];
   DecodeNumbers(in, in.Tag(), sides.clear, type, usual.data());
@@ -89,13 +98,27 @@ Keys DenseKeys(const Array& rows, int64_t* memory) {
   return Keys::Of(memory, rows.length - rows.null_count);
 }
 
-void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out) {
-  if (!type.is_float()) out.Tag(Encoding::kIntegers);
-  type.is_float() ? Floats(keys, type, true, &out) : Frame(keys, &out);
+Array NumbersOfKeys(const FieldPtr& field, std::span<const int64_t> keys) {
+  const NumberType type = field->number_type();
+  Array numbers{.field = field, .length = keys.size(), .values = Buffer::Allocate(keys.size(), type.width)};
+  WithWidth(type.width, [&]<class T>(T) {
+    std::ranges::transform(keys, numbers.values.mutable_data<T>(), [&](int64_t key) { return T(type.BitsOf(key)); });
+  });
+  return numbers;
+}
+
+void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out, const Hints* hints) {
+  if (!type.is_float()) {
+    out.Tag(Encoding::kIntegers);
+    return EncodeFrame(keys, out, hints);
+  }
+  const auto floats = [&](PageWriter& to) { Floats(keys, type, true, &to, hints); };
+  if (!hints || hints->guesses.empty() || type.width < 4) return floats(out);
+  EncodeShorter(floats, [&](PageWriter& to) { EncodeNear(keys, type, ZeroBitsOf(keys, type), *hints, to); }, 0, out);
 }
 
 float EstimateNumbers(const Keys& keys, NumberType type) {
-  return type.is_float() ? Floats(keys, type, true, nullptr) : Frame(keys, nullptr);
+  return type.is_float() ? Floats(keys, type, true, nullptr, nullptr) : EstimateFrame(keys);
 }
 
 void DecodeNumbers(PageReader& in, Encoding encoding, Wanted wanted, NumberType type, void* out) {
@@ -114,6 +137,8 @@ void DecodeNumbers(PageReader& in, Encoding encoding, Wanted wanted, NumberType 
       return DecodeScaled(in, wanted, type, out);
     case Encoding::kExceptions:
       return DecodeExceptions(in, wanted, type, out);
+    case Encoding::kNear:
+      return DecodeNear(in, wanted, type, out);
     default:
       FailEncoding(encoding);
   }

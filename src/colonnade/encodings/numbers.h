@@ -9,7 +9,10 @@ namespace colonnade {
 // The keys of the rows of a number or categorical array that are not null. `memory`: a place per row, and slack.
 Keys DenseKeys(const Array& rows, int64_t* memory);
 
-void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out);
+// The inverse, for keys without nulls.
+Array NumbersOfKeys(const FieldPtr& field, std::span<const int64_t> keys);
+
+void EncodeNumbers(const Keys& keys, NumberType type, PageWriter& out, const Hints* hints = nullptr);
 // Bits per number.
 float EstimateNumbers(const Keys& keys, NumberType type);
 

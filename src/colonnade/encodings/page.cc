@@ -8,12 +8,15 @@
 namespace colonnade {
 namespace {
 
-void EncodeValidity(const Array& rows, PageWriter& out) {
-  if (rows.null_count > 0 && rows.null_count < rows.length)
-    EncodeBitmap(rows.CopyValidity().data(), rows.length, 0.02F, {}, out);
+// Returns the hints of the rows that are not null.
+std::optional<Hints> EncodeValidity(const Array& rows, const Hints* hints, PageWriter& out) {
+  if (rows.null_count == 0 || rows.null_count == rows.length) return hints ? std::optional(*hints) : std::nullopt;
+  const Buffer validity = rows.CopyValidity();
+  EncodeBitmap(validity.data(), rows.length, 0.02F, {}, out);
+  return HintsOfSide(hints, validity.data(), rows.length, true);
 }
 
-void EncodeLengths(const Array& rows, PageWriter& out) {
+void EncodeLengths(const Array& rows, const Hints* hints, PageWriter& out) {
   const Scratch<int64_t> lengths(rows.length);
   size_t count = 0;
   rows.WithOffsets([&](const auto* offsets) {
@@ -23,17 +26,18 @@ void EncodeLengths(const Array& rows, PageWriter& out) {
     }
   });
   out.Tag(Encoding::kIntegers);
-  EncodeFrame(Keys::Of(lengths.data(), count), out);
+  EncodeFrame(Keys::Of(lengths.data(), count), out, hints);
 }
 
 class PageDecoder {
  public:
-  PageDecoder(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary, const PageTarget& target)
+  PageDecoder(Bytes page, const Field& field, PageShape shape, const PageContext& context, const PageTarget& target)
       : in_(page),
         field_(field),
         shape_(shape),
         dense_(shape.rows - shape.nulls),
-        dictionary_(dictionary),
+        dictionary_(context.dictionary),
+        hints_(context.hints),
         target_(target) {}
 
   bool DecodeOnlyCodes(uint32_t* codes) {
@@ -67,7 +71,9 @@ class PageDecoder {
       const WantedSides& sides = sides_.emplace(validity.bits(), dense_, all);
       std::memcpy(target_.validity, sides.bits(), BitmapBytes(shape_.rows));
       wanted_ = sides.set;
+      hints_ = HintsOfSide(PointerTo(hints_), validity.bits(), all.count, true);
     }
+    wanted_.hints = PointerTo(hints_);
     dense_ = wanted_.size();
     shape_.nulls = shape_.rows - dense_;
   }
@@ -161,40 +167,40 @@ class PageDecoder {
   std::optional<DecodedBitmap> validity_;
   std::optional<WantedSides> sides_;
   const Dictionary* dictionary_;
+  std::optional<Hints> hints_;
   const PageTarget& target_;
 };
 
 }  // namespace
 
-void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, PageWriter& out) {
-  EncodeValidity(rows, out);
+void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, const Hints* hints, PageWriter& out) {
+  const std::optional<Hints> dense = EncodeValidity(rows, hints, out);
   if (rows.null_count == rows.length) return;
   if (rows.field->has_offsets()) {
-    EncodeLengths(rows, out);
+    EncodeLengths(rows, PointerTo(dense), out);
     if (rows.shape() == Shape::kBytes)
       EncodeBlob(rows.values.bytes().subspan(rows.Offset(0), rows.item_count()), primer, out);
   } else if (rows.shape() == Shape::kWide) {
     EncodeWide(rows, out);
   } else if (rows.field->width() > 0) {
-    EncodeNumbers(keys, rows.field->number_type(), out);
+    EncodeNumbers(keys, rows.field->number_type(), out, PointerTo(dense));
   }
 }
 
-void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out) {
-  EncodeValidity(rows, out);
+void EncodeCodedPage(const Array& rows, const Keys& codes, const Hints* hints, PageWriter& out) {
+  const std::optional<Hints> dense = EncodeValidity(rows, hints, out);
   if (rows.null_count == rows.length) return;
   out.Tag(Encoding::kDictionary);
-  EncodeFrame(codes, out);
+  EncodeFrame(codes, out, PointerTo(dense));
 }
 
-bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const Dictionary& dictionary, uint8_t* validity,
+bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const PageContext& context, uint8_t* validity,
                      uint32_t* codes) {
-  return PageDecoder(page, field, shape, &dictionary, {.validity = validity}).DecodeOnlyCodes(codes);
+  return PageDecoder(page, field, shape, context, {.validity = validity}).DecodeOnlyCodes(codes);
 }
 
-void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,
-                const PageTarget& target) {
-  PageDecoder(page, field, shape, dictionary, target).Decode();
+void DecodePage(Bytes page, const Field& field, PageShape shape, const PageContext& context, const PageTarget& target) {
+  PageDecoder(page, field, shape, context, target).Decode();
 }
 
 }  // namespace colonnade

@@ -19,6 +19,12 @@ struct Dictionary {
   Buffer primer{};
 };
 
+// What a page needs besides its own bytes.
+struct PageContext {
+  const Dictionary* dictionary = nullptr;
+  std::optional<Hints> hints{};  // for each row
+};
+
 // What a page's directory entry says of it, and what is wanted of it.
 struct PageShape {
   size_t rows;
@@ -37,17 +43,17 @@ struct PageTarget {
   uint64_t start = 0;
 };
 
-// `keys` are those of DenseKeys for numbers and categoricals, and otherwise unused. `primer` may be null.
-void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, PageWriter& out);
+// `keys` are those of DenseKeys for numbers and categoricals, and otherwise unused. `primer` and `hints`, which are for
+// each row, may be null.
+void EncodePage(const Array& rows, const Keys& keys, const Primer* primer, const Hints* hints, PageWriter& out);
 // `codes` stand for the rows that are not null.
-void EncodeCodedPage(const Array& rows, const Keys& codes, PageWriter& out);
+void EncodeCodedPage(const Array& rows, const Keys& codes, const Hints* hints, PageWriter& out);
 
-void DecodePage(Bytes page, const Field& field, PageShape shape, const Dictionary* dictionary,
-                const PageTarget& target);
+void DecodePage(Bytes page, const Field& field, PageShape shape, const PageContext& context, const PageTarget& target);
 
 // If a page of text is coded, writes its validity as DecodePage does, and a code per row: a null gets the dictionary's
 // size. `codes`: slack.
-bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const Dictionary& dictionary, uint8_t* validity,
+bool DecodePageCodes(Bytes page, const Field& field, PageShape shape, const PageContext& context, uint8_t* validity,
                      uint32_t* codes);
 
 }  // namespace colonnade

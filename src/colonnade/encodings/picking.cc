@@ -1,6 +1,7 @@
 #include "colonnade/encodings/picking.h"
 
 #include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/hinted.h"
 #include "colonnade/encodings/runs.h"
 
 namespace colonnade {
@@ -61,7 +62,7 @@ WantedSides::WantedSides(const uint8_t* bits, size_t ones, Wanted wanted)
 
 template <class T>
 void DecodeWanted(PageReader& in, Wanted wanted, T* out) {
-  if (!wanted.picks) return DecodeIntegers(in, wanted.count, out);
+  if (!wanted.picks) return DecodeHinted(in, wanted.count, wanted.hints, out);
   const Picks picks = *wanted.picks;
   const Encoding encoding = PageReader(in).Tag();
   const PageReader::Level level(in);
@@ -77,7 +78,7 @@ void DecodeWanted(PageReader& in, Wanted wanted, T* out) {
     return PickRuns(in, wanted.count, picks, out);
   }
   const Scratch<T> all(wanted.count);
-  DecodeIntegers(in, wanted.count, all.data());
+  DecodeHinted(in, wanted.count, wanted.hints, all.data());
   Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), all.data(), sizeof(T), out);
 }
 

@@ -7,6 +7,7 @@
 #include "colonnade/array/take.h"
 #include "colonnade/base/scratch.h"
 #include "colonnade/encodings/encoding.h"
+#include "colonnade/encodings/hints.h"
 
 namespace colonnade {
 
@@ -14,6 +15,7 @@ namespace colonnade {
 struct Wanted {
   size_t count;
   std::optional<Picks> picks{};
+  const Hints* hints = nullptr;  // for all of them
 
   size_t size() const { return picks ? picks->size() : count; }
 };

@@ -30,7 +30,7 @@ class Runs {
     out.Varint(count_);
     {
       const Scratch<uint16_t> repeats(all_.size());
-      Simd().to_gaps(ends_.data(), all_.size(), true, repeats.data());
+      Simd().to_gaps(ends_.data(), all_.size(), repeats.data());
       EncodeIntegers<uint16_t>({repeats.data(), count_}, rest.Side(), out);
     }
     EncodeIntegers(Values(), rest, out);

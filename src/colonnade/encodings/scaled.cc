@@ -4,13 +4,14 @@
 #include <cmath>
 
 #include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/quantum.h"
 #include "colonnade/encodings/sample.h"
 
 namespace colonnade {
 namespace {
 
 constexpr int kMostPlaces = 22;
-constexpr int kMostBinaryPlaces = 127;
+constexpr int kMostBinaryPlaces = 64;
 constexpr int kNotDecimal = kMostPlaces + 1;
 constexpr int64_t kNear = 4;  // a correction up to this is the rounding error of arithmetic on decimals
 
@@ -52,11 +53,12 @@ struct Magnitudes {
       all[size++] = magnitude;
   }
 
-  // The places that are enough for most of the decimals among them, if at least half are decimals.
-  std::optional<int> Places(NumberType type) const {
+  // The places that are enough for most of the decimals among them, unless more than one in `share` is not one.
+  std::optional<int> Places(NumberType type, size_t share = 2) const {
     std::array<uint8_t, kNotDecimal + 1> votes{};
     for (size_t i = 0; i < size; ++i) {
-      if (++votes[PlacesOf(all[i], type)] > size / 2 && votes[kNotDecimal] > size / 2) return std::nullopt;
+      ++votes[PlacesOf(all[i], type)];
+      if (votes[kNotDecimal] > size / share) return std::nullopt;
     }
     int places = kMostPlaces;
     for (size_t finer = votes[places]; places > 0 && finer <= size / 8;) finer += votes[--places];
@@ -71,10 +73,23 @@ bool Inside(KeyRange inner, KeyRange outer) { return inner.min >= outer.min && i
 
 }  // namespace
 
-double Scale::divisor() const { return is_binary ? std::ldexp(1.0, exponent) : kPowersOfTen[exponent]; }
+Scale Scale::Decimal(int places) { return {uint8_t(places), {.divisor = kPowersOfTen[places]}}; }
+
+Scale Scale::ReadFrom(ByteReader& in) {
+  const auto code = in.Fixed<uint8_t>();
+  if (code <= kMostPlaces) return Decimal(code);
+  const double given = code == kDivisor || code == kFactor ? in.Fixed<double>() : 0;
+  Require(given >= 1 / kMostQuanta && given <= kMostQuanta, "a scale is impossible");
+  return {code, code == kFactor ? Quantum{.factor = given} : Quantum{.divisor = given}};
+}
+
+void Scale::WriteTo(ByteWriter& out) const {
+  out.Fixed(code);
+  if (code == kDivisor || code == kFactor) out.Fixed(code == kFactor ? quantum.factor : quantum.divisor);
+}
 
 KeyRange Scale::Reach(NumberType type) const {
-  const int64_t key = KeyOf(0.99 * kScaledLimit / divisor(), type);
+  const int64_t key = KeyOf(0.99 * kScaledLimit / quantum.per_unit(), type);
   return {~key, key};
 }
 
@@ -87,7 +102,12 @@ std::optional<Scale> ChooseScale(const Keys& keys, NumberType type, int zero_bit
   sample.Add(keys.range.min, type);
   sample.Add(keys.range.max, type);
   if (sample.size == 0) return std::nullopt;
-  if (const std::optional<int> places = sample.Places(type)) return Scale{false, *places};
+  if (const std::optional<int> places = sample.Places(type, 8)) return Scale::Decimal(*places);
+  // A float32 has too few digits to show a quantum, and so few steps that a dictionary serves.
+  if (const auto quantum =
+          type.width == 8 && zero_bits < 8 ? FindQuantum({sample.all.data(), sample.size}) : std::nullopt)
+    return Scale{quantum->factor == 1 ? Scale::kDivisor : Scale::kFactor, *quantum};
+  if (const std::optional<int> places = sample.Places(type)) return Scale::Decimal(*places);
 
   int places = 0;
   int exponents = 0;
@@ -96,25 +116,26 @@ std::optional<Scale> ChooseScale(const Keys& keys, NumberType type, int zero_bit
     exponents += std::ilogb(magnitude);
   }
   const float saved = float(type.mantissa_bits() - places) - float(exponents) / float(sample.size);
-  return places <= kMostBinaryPlaces && saved > float(zero_bits + 2) ? std::optional(Scale{true, places})
-                                                                     : std::nullopt;
+  return places <= kMostBinaryPlaces && saved > float(zero_bits + 2)
+             ? std::optional(Scale{Scale::kDivisor, {.divisor = std::ldexp(1.0, places)}})
+             : std::nullopt;
 }
 
 Scaled::Scaled(const Keys& keys, NumberType type, Scale scale)
     : count_(keys.size()), scale_(scale), integers_(count_), corrections_(count_), corrected_(BitmapBytes(count_)) {
   for (int round = 0;; ++round) {
     const size_t inexact =
-        Simd().to_scaled(keys.all.data(), count_, type.width, scale_.divisor(), integers_.data(), corrections_.data());
+        Simd().to_scaled(keys.all.data(), count_, type.width, scale_.quantum, integers_.data(), corrections_.data());
     if (inexact == 0) return;
-    if (scale_.is_binary || round == 2 || inexact < count_ / 1024) break;
+    if (scale_.code > kMostPlaces || round == 2 || inexact < count_ / 1024) break;
     Magnitudes<16> far;
     size_t seen = 0;
     for (size_t i = 0; i < count_ && far.size < far.all.size(); ++i) {
       const bool is_far = uint64_t(corrections_[i]) + kNear > 2 * kNear;
       if (is_far && seen++ % (inexact / 64 + 1) == 0) far.Add(keys.all[i], type);
     }
-    const Scale finer = {false, far.Places(type).value_or(0)};
-    if (seen < count_ / 1024 || finer.exponent <= scale_.exponent || !Inside(keys.range, finer.Reach(type))) break;
+    const Scale finer = Scale::Decimal(far.Places(type).value_or(0));
+    if (seen < count_ / 1024 || finer.code <= scale_.code || !Inside(keys.range, finer.Reach(type))) break;
     scale_ = finer;
   }
   std::fill_n(corrected_.data(), BitmapBytes(count_), 0);
@@ -132,10 +153,10 @@ float Scaled::Estimate() const {
          (ChoiceBits(inexact_, count_) + float(inexact_) * each) / float(count_);
 }
 
-void Scaled::Encode(PageWriter& out) const {
+void Scaled::Encode(PageWriter& out, const Hints* hints) const {
   out.Tag(Encoding::kScaled);
-  out.Fixed(uint8_t(scale_.exponent | (scale_.is_binary ? 0x80 : 0)));
-  EncodeFrame(Keys::Of(integers_.data(), count_), out);
+  scale_.WriteTo(out);
+  EncodeFrame(Keys::Of(integers_.data(), count_), out, hints, scale_.quantum.per_unit());
   out.Fixed(uint8_t{inexact_ > 0});
   if (inexact_ == 0) return;
   EncodeBitmap(corrected_.data(), count_, 0.05F, {}, out);
@@ -143,12 +164,10 @@ void Scaled::Encode(PageWriter& out) const {
 }
 
 void DecodeScaled(PageReader& in, Wanted wanted, NumberType type, void* out) {
-  const auto byte = in.Fixed<uint8_t>();
-  const Scale scale = {byte >= 0x80, byte & 0x7F};
-  Require(type.is_float() && type.width >= 4 && (scale.is_binary || scale.exponent <= kMostPlaces),
-          "a scale is impossible");
+  const Scale scale = Scale::ReadFrom(in);
+  Require(type.is_float() && type.width >= 4, "a scale is impossible");
   DecodeFrame(in, wanted, [&]<class T>(const T* lanes, Affine map) {
-    Simd().of<T>().emit_scaled(lanes, wanted.size(), map, scale.divisor(), type.width, out);
+    Simd().of<T>().emit_scaled(lanes, wanted.size(), map, scale.quantum, type.width, out);
   });
   if (in.Fixed<uint8_t>() == 0) return;
 

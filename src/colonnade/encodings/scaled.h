@@ -1,5 +1,5 @@
-// Scaled floats: integers divided by a power of ten, or of two. A float that is not exactly such a quotient keeps the
-// nearest one, and a correction to its bits.
+// Scaled floats: integers divided by a power of ten, or in steps of any other size. A float that is not
+// exactly one of those keeps the nearest, and a correction to its bits.
 #pragma once
 
 #include <optional>
@@ -8,12 +8,18 @@
 
 namespace colonnade {
 
-// The divisor base^exponent, which a double holds exactly.
 struct Scale {
-  bool is_binary;
-  int exponent;
+  // Codes below these are decimal places.
+  static constexpr uint8_t kDivisor = 128;
+  static constexpr uint8_t kFactor = 129;
 
-  double divisor() const;
+  static Scale Decimal(int places);
+  static Scale ReadFrom(ByteReader& in);
+  void WriteTo(ByteWriter& out) const;
+
+  uint8_t code;
+  Quantum quantum;
+
   // The keys of the floats that it can scale: not NaN, infinite or huge.
   KeyRange Reach(NumberType type) const;
 };
@@ -28,7 +34,7 @@ class Scaled {
   Scaled(const Keys& keys, NumberType type, Scale scale);
 
   float Estimate() const;
-  void Encode(PageWriter& out) const;
+  void Encode(PageWriter& out, const Hints* hints) const;
 
  private:
   size_t count_;

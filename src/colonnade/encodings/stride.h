@@ -49,15 +49,16 @@ Sample<T> TakeRemainders(Sample<T>& sample, T stride) {
   return remainders;
 }
 
-template <class T>
-void EncodeStride(std::span<const T> values, T stride, Cascade rest, PageWriter& out) {
+template <class T, class EncodeQuotients, class EncodeRemainders>
+void EncodeStride(std::span<const T> values, T stride, PageWriter& out, const EncodeQuotients& encode_quotients,
+                  const EncodeRemainders& encode_remainders) {
   const Scratch<T> quotients(values.size());
   const Scratch<T> remainders(values.size());
   Simd().of<T>().divide(values.data(), values.size(), stride, quotients.data(), remainders.data());
   out.Tag(Encoding::kStride);
   WriteLane(stride, out);
-  EncodeIntegers<T>({quotients.data(), values.size()}, rest, out);
-  EncodeIntegers<T>({remainders.data(), values.size()}, rest.Side(), out);
+  encode_quotients(std::span<const T>(quotients.data(), values.size()));
+  encode_remainders(std::span<const T>(remainders.data(), values.size()));
 }
 
 template <class T>

@@ -104,7 +104,7 @@ class TreeWriter {
     for (size_t bucket = 0; bucket < bucket_count; ++bucket) histogram[bucket] += other[bucket];
 
     // A bin costs two tags, a base and some padding, and is charged a little more for the time to decode it.
-    const float bin_bits = 32 + float(span_bits) * (0.8F + float(buckets.size()) * 0.0003F);
+    const float bin_bits = 32 + float(span_bits) * (0.8F + float(buckets.size()) * 0.0003F * cascade_.haste);
     bins_ = ChooseBins({histogram.data(), bucket_count}, buckets_, bin_bits);
   }
 
@@ -182,7 +182,7 @@ class TreeWriter {
       const Scratch<uint8_t> bits(BitmapBytes(node.count));
       Simd().extract_bits(paths, node.count, depth, bits.data());
       out_.Tag(Encoding::kSplit);
-      EncodeBitmap(bits.data(), node.count, 0.035F * bits_per_value_, cascade_, out_);
+      EncodeBitmap(bits.data(), node.count, 0.035F * cascade_.haste * bits_per_value_, cascade_, out_);
       Simd().of<T>().split(bits.data(), values.data(), node.count, sides.data(), &sides[second]);
       if (node.leaves > 2)
         Simd().of<uint16_t>().split(bits.data(), paths, node.count, side_paths.data(), &side_paths[second]);

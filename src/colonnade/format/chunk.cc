@@ -12,13 +12,8 @@ constexpr uint64_t kMaxItems = uint64_t{1} << 56;
 
 // Appends a node's entry to `directory`, and then those of its children.
 template <class WriteNode>
-void WriteNodes(Pieces column, Layout layout, const WriteNode& write_node, ByteWriter& directory) {
+void WriteNodes(const Pieces& column, Layout layout, const WriteNode& write_node, ByteWriter& directory) {
   const bool is_categorical = column.field()->shape() == Shape::kCategorical;
-  if (is_categorical) {
-    if (column.arrays().empty()) column.Append(Nulls(column.field(), 0));
-    const std::vector<Array> unified = UnifyCategories(column.field(), column.arrays());
-    column = Pieces(unified[0].field, unified);
-  }
   const Field& field = *column.field();
   const NodeDraft draft = write_node(column);
   const PageTable& table = draft.table;
@@ -38,8 +33,8 @@ void WriteNodes(Pieces column, Layout layout, const WriteNode& write_node, ByteW
   directory.Raw(draft.locations.bytes());
 
   for (size_t index = 0; index < field.children.size(); ++index) {
-    WriteNodes(is_categorical ? Pieces(field.children[0], column.arrays()[0].children) : column.Child(index), layout,
-               write_node, directory);
+    WriteNodes(Unified(is_categorical ? Pieces(field.children[0], column.arrays()[0].children) : column.Child(index)),
+               layout, write_node, directory);
   }
 }
 
@@ -48,17 +43,17 @@ class DirectoryReader {
   DirectoryReader(const NodeSource& source, Buffer block)
       : source_(source), block_(std::move(block)), in_(block_.bytes()) {}
 
-  std::unique_ptr<const Node> ReadChunk(const FieldPtr& field) {
+  std::unique_ptr<Node> ReadChunk(const FieldPtr& field) {
     next_page_ = in_.VarintUpTo(source_.bytes->size());
-    std::unique_ptr<const Node> chunk = ReadNode(field);
+    std::unique_ptr<Node> chunk = ReadNode(field);
     in_.RequireEnd();
     return chunk;
   }
 
  private:
-  std::unique_ptr<const Node> ReadNode(FieldPtr field) {
+  std::unique_ptr<Node> ReadNode(FieldPtr field) {
     const auto layout = in_.Fixed<Layout>();
-    if (layout > Layout::kEncoded) FailNewer("layout", uint8_t(layout));
+    if (layout > Layout::kRelated) FailNewer("layout", uint8_t(layout));
     PageTable table;
     table.encodings = in_.Varint();
     table.rows = in_.VarintUpTo(kMaxRows);
@@ -68,15 +63,19 @@ class DirectoryReader {
     if (field->shape() == Shape::kCategorical) field = WithStoredIndex(field);
     ReadPages(*field, table);
     const Bytes statistics = in_.Sized();
+    Relation relation = layout == Layout::kRelated ? Relation::ReadFrom(in_) : Relation();
 
     std::unique_ptr<Node> node = layout == Layout::kPlain
                                      ? OpenPlainNode(source_, field, std::move(table), in_)
                                      : OpenEncodedNode(source_, field, std::move(table), in_, next_page_);
     if (source_.bytes->is_remote()) node->remote = source_.bytes.get();
+    node->layout = layout;
+    node->relation = std::move(relation);
     node->statistics = block_.Slice(statistics.data() - block_.data(), statistics.size());
     for (const FieldPtr& child : field->children) {
       node->children.push_back(ReadNode(child));
       Require(Covers(*node, node->children.back()->table.rows), "a child has the wrong number of rows");
+      Require(node->children.back()->relation.empty(), "a child has inputs");
     }
     return node;
   }
@@ -122,15 +121,25 @@ class DirectoryReader {
 
 }  // namespace
 
+Pieces Unified(Pieces column) {
+  if (column.field()->shape() != Shape::kCategorical) return column;
+  if (column.arrays().empty()) column.Append(Nulls(column.field(), 0));
+  const std::vector<Array> unified = UnifyCategories(column.field(), column.arrays());
+  return {unified[0].field, unified};
+}
+
 Buffer WritePlainChunk(const Pieces& column, Appender& out) {
   ByteWriter directory;
   directory.Varint(0);  // where encoded pages start: there are none
-  WriteNodes(column, Layout::kPlain, [&](const Pieces& node) { return WritePlainNode(node, out); }, directory);
+  WriteNodes(Unified(column), Layout::kPlain, [&](const Pieces& node) { return WritePlainNode(node, out); }, directory);
   return directory.buffer();
 }
 
-EncodedChunk::EncodedChunk(const Pieces& column) {
-  WriteNodes(column, Layout::kEncoded, [&](const Pieces& node) { return EncodeNode(node, data_); }, nodes_);
+EncodedChunk::EncodedChunk(const NodePlan& plan) {
+  const auto encode = [&](const Pieces& node) {
+    return &node == &plan.column ? EncodeNode(plan, data_) : EncodeNode(NodePlan(node, plan.effort), data_);
+  };
+  WriteNodes(plan.column, plan.effort == Effort::kMax ? Layout::kRelated : Layout::kEncoded, encode, nodes_);
 }
 
 Buffer EncodedChunk::Write(Appender& out) const {
@@ -141,7 +150,7 @@ Buffer EncodedChunk::Write(Appender& out) const {
   return directory.buffer();
 }
 
-std::unique_ptr<const Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory) {
+std::unique_ptr<Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory) {
   return DirectoryReader(source, ReadBlock(*source.bytes, directory, "its page directory")).ReadChunk(field);
 }
 

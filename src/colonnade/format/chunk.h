@@ -7,8 +7,12 @@
 #include "colonnade/array/concat.h"
 #include "colonnade/format/block.h"
 #include "colonnade/format/node.h"
+#include "colonnade/format/node_plan.h"
 
 namespace colonnade {
+
+// The same rows, with one set of categories if they are categorical.
+Pieces Unified(Pieces column);
 
 // Writes the data of an uncompressed chunk, and returns its directory.
 Buffer WritePlainChunk(const Pieces& column, Appender& out);
@@ -16,7 +20,7 @@ Buffer WritePlainChunk(const Pieces& column, Appender& out);
 // A compressed chunk, made in memory so that several can be made at once.
 class EncodedChunk {
  public:
-  explicit EncodedChunk(const Pieces& column);
+  explicit EncodedChunk(const NodePlan& plan);
 
   // Writes the data, and returns the directory.
   Buffer Write(Appender& out) const;
@@ -26,6 +30,7 @@ class EncodedChunk {
   ByteWriter nodes_;
 };
 
-std::unique_ptr<const Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory);
+// The caller sets `open_input`.
+std::unique_ptr<Node> OpenChunk(const NodeSource& source, const FieldPtr& field, const BlockRef& directory);
 
 }  // namespace colonnade

@@ -107,13 +107,26 @@ ClnSnapshot::Chunk ClnSnapshot::ChunkAt(uint64_t row, size_t column) const {
   // A chunk that spans segments is always kept, since its directory may be long and each of them needs it.
   constexpr size_t kNodeBytes = 1500;
   const Lazy<Node>& kept = segment.chunks[column];
-  const auto open = [&] { return OpenChunk(source_, schema_.field(column), entry.directory); };
+  const auto open = [&] {
+    std::unique_ptr<Node> node = OpenChunk(source_, schema_.field(column), entry.directory);
+    if (!node->relation.empty())
+      node->open_input = [this, first_row](size_t input) { return InputAt(first_row, input); };
+    return node;
+  };
   const bool keeps = kept.Peek() || rows_before > 0 || source_.Affords(kNodeBytes + 4 * entry.directory.size);
   const std::shared_ptr<const Node> own = keeps ? nullptr : open();
   const Chunk chunk = {own ? *own : kept.Get(open), first_row, entry.directory.size, own};
   Require(chunk.end_row() >= leaf.first_row + leaf.entry.rows && chunk.end_row() <= rows_,
           "a chunk has the wrong length");
   return chunk;
+}
+
+std::shared_ptr<const Node> ClnSnapshot::InputAt(uint64_t first_row, size_t column) const {
+  Require(column < schema_.size(), "an input is not a column");
+  const Chunk chunk = Within([&] { return Join("its input '", schema_.name(column), "'"); },
+                             [&] { return ChunkAt(first_row, column); });
+  Require(chunk.first_row == first_row, "an input does not match it");
+  return {chunk.owner, &chunk.node};
 }
 
 std::pair<uint64_t, uint64_t> ClnSnapshot::SegmentAt(uint64_t row) const {

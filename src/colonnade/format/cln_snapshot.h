@@ -45,6 +45,7 @@ class ClnSnapshot final : public Snapshot {
   const std::vector<Branch>& ChildrenOf(const Branch& branch) const;
   const Branch& LeafAt(uint64_t row) const;
   const Segment& SegmentOf(const Branch& leaf) const;
+  std::shared_ptr<const Node> InputAt(uint64_t first_row, size_t column) const;
 
   BlockRef commit_ref_;
   Commit commit_;

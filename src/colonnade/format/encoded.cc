@@ -12,19 +12,22 @@ namespace {
 
 // Short pages follow the data's changes and make single rows cheap. Longer ones serve columns so regular that headers
 // and statistics would be most of their size. Pages for zstd are cut by their bytes instead.
-uint8_t PageShift(const Pieces& column, const std::optional<DictionaryPlan>& plan) {
+uint8_t PageShift(const NodePlan& plan) {
   constexpr int kUsual = 13;
   constexpr int kLong = 15;
-  constexpr uint64_t kBlobBytes = 160 << 10;
+  if (plan.CanRelate()) return kMaxEffortShift;
+  const Pieces& column = plan.column;
   const Field& field = *column.field();
-  if (plan || field.has_keys()) {
-    const bool is_regular =
-        column.length() > (1 << kLong) && (plan ? plan->bits : EstimateWithoutDictionary(column)) < 0.1F;
+  if (plan.dictionary || field.has_keys()) {
+    const bool is_regular = column.length() > (1 << kLong) &&
+                            (plan.dictionary ? plan.dictionary->bits : EstimateWithoutDictionary(column)) < 0.1F;
     return is_regular ? kLong : kUsual;
   }
   if ((field.shape() != Shape::kBytes && field.shape() != Shape::kWide) || column.length() == 0) return kUsual;
+  const bool is_max = plan.effort == Effort::kMax;
+  const uint64_t page_bytes = is_max ? 6 << 20 : 160 << 10;
   const uint64_t row_bytes = field.shape() == Shape::kWide ? field.width() : column.item_count() / column.length();
-  return uint8_t(std::clamp(BitWidth(kBlobBytes / (row_bytes + 1)) - 1, 0, kUsual));
+  return uint8_t(std::clamp(BitWidth(page_bytes / (row_bytes + 1)) - 1, 0, is_max ? kLong : kUsual));
 }
 
 // Compares each text that a page uses once, however often it is used.
@@ -48,19 +51,19 @@ Bounds BoundsOfCodedText(const Array& values, const Keys& codes) {
 }
 
 // `dense_first` counts the rows before the page that are not null.
-Bounds EncodeOnePage(const Array& rows, const DictionaryPlan* plan, const Primer* primer, size_t dense_first,
-                     PageWriter& out) {
+Bounds EncodeOnePage(const Array& rows, const DictionaryPlan* dictionary, const Primer* primer, const Hints* hints,
+                     size_t dense_first, PageWriter& out) {
   const bool has_keys = rows.field->has_keys();
   const Scratch<int64_t> memory(rows.length);
   const Keys keys = has_keys ? DenseKeys(rows, memory.data()) : Keys{};
   Bounds bounds = has_keys ? BoundsOfKeys(keys.all, keys.range, rows.field->number_type()) : Bounds{};
-  if (!plan) {
-    EncodePage(rows, keys, primer, out);
+  if (!dictionary) {
+    EncodePage(rows, keys, primer, hints, out);
     return has_keys ? bounds : BoundsOf(rows);
   }
-  const Keys codes = plan->Codes(dense_first, rows.length - rows.null_count, memory.data());
-  EncodeCodedPage(rows, codes, out);
-  return has_keys ? bounds : BoundsOfCodedText(plan->values, codes);
+  const Keys codes = dictionary->Codes(dense_first, rows.length - rows.null_count, memory.data());
+  EncodeCodedPage(rows, codes, hints, out);
+  return has_keys ? bounds : BoundsOfCodedText(dictionary->values, codes);
 }
 
 class EncodedNode final : public Node {
@@ -90,32 +93,33 @@ class EncodedNode final : public Node {
     return source_.Affords(size + 2 * Buffer::kSlack) ? dictionary_.Get([&] { return dictionary; }) : dictionary;
   }
 
-  void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override {
-    DecodePage(Read(pieces_[page + 1]).bytes(), *field, ShapeOf(page), dictionary, target);
+  void Decode(size_t page, const PageContext& context, const PageTarget& target) const override {
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, ShapeOf(page), context, target);
   }
 
-  bool DecodeCodes(size_t page, const Dictionary& dictionary, Array& rows, uint32_t* codes) const override {
-    return PickCodes(page, dictionary, std::nullopt, rows, codes);
+  bool DecodeCodes(size_t page, const PageContext& context, Array& rows, uint32_t* codes) const override {
+    return context.dictionary && PickCodes(page, context, std::nullopt, rows, codes);
   }
 
   // Coded text is picked while it is still codes.
-  Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const override {
+  Array Pick(size_t page, const PageContext& context, Picks picks) const override {
+    const Dictionary* dictionary = context.dictionary;
     Array rows{.field = field, .length = picks.size()};
     const Scratch<uint32_t> codes(rows.length);
     if (field->shape() != Shape::kBytes || !dictionary || dictionary->size == 0 ||
-        !PickCodes(page, *dictionary, picks, rows, codes.data())) {
-      return Node::Pick(page, dictionary, picks);
+        !PickCodes(page, context, picks, rows, codes.data())) {
+      return Node::Pick(page, context, picks);
     }
     Array text = TextOf(*dictionary, field, {codes.data(), picks.size()});
     if (rows.null_count > 0) text.SetValidity(rows.validity);
     return text;
   }
 
-  void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const override {
-    if (!field->has_keys()) return Node::PickInto(page, dictionary, picks, out, row);
+  void PickInto(size_t page, const PageContext& context, Picks picks, const Array& out, size_t row) const override {
+    if (!field->has_keys()) return Node::PickInto(page, context, picks, out, row);
     const PageShape shape = ShapeOf(page, picks);
     const Scratch<uint8_t> validity(BitmapBytes(picks.size()));
-    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary,
+    DecodePage(Read(pieces_[page + 1]).bytes(), *field, shape, context,
                {validity.data(), out.values.mutable_data() + row * field->width()});
     if (!out.validity.empty() && shape.nulls < shape.rows) {
       CopyBits(shape.nulls > 0 ? validity.data() : nullptr, 0, picks.size(), out.validity.mutable_data(), row);
@@ -142,11 +146,11 @@ class EncodedNode final : public Node {
     return {table.RowsOf(page), table.nulls[page], field->has_offsets() ? table.ItemsOf(page) : 0, picks};
   }
 
-  bool PickCodes(size_t page, const Dictionary& dictionary, std::optional<Picks> picks, Array& rows,
+  bool PickCodes(size_t page, const PageContext& context, std::optional<Picks> picks, Array& rows,
                  uint32_t* codes) const {
     const PageShape shape = ShapeOf(page, picks);
     const Buffer validity = shape.nulls > 0 ? Buffer::Zeroed(BitmapBytes(rows.length)) : Buffer();
-    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, dictionary, validity.mutable_data(), codes))
+    if (!DecodePageCodes(Read(pieces_[page + 1]).bytes(), *field, shape, context, validity.mutable_data(), codes))
       return false;
     if (shape.nulls > 0) rows.SetValidity(validity);
     return true;
@@ -169,16 +173,16 @@ class EncodedNode final : public Node {
 
 }  // namespace
 
-NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
+NodeDraft EncodeNode(const NodePlan& plan, std::vector<Buffer>& data) {
+  const Pieces& column = plan.column;
   const Field& field = *column.field();
-  const std::optional<DictionaryPlan> plan = field.has_keys()                 ? PlanNumberDictionary(column)
-                                             : field.shape() == Shape::kBytes ? PlanTextDictionary(column)
-                                                                              : std::nullopt;
-  const std::unique_ptr<Primer> primer = !plan && field.shape() == Shape::kBytes ? Primer::For(column) : nullptr;
-  NodeDraft draft(column.length(), PageShift(column, plan));
+  const DictionaryPlan* dictionary = plan.dictionary.get();
+  const bool has_short_blobs = !dictionary && field.shape() == Shape::kBytes && plan.effort == Effort::kUsual;
+  const std::unique_ptr<Primer> primer = has_short_blobs ? Primer::For(column) : nullptr;
+  NodeDraft draft(column.length(), PageShift(plan));
   const PageTable& table = draft.table;
   std::vector<size_t> dense_starts(table.pages() + 1);
-  for (size_t page = 0; plan && page < table.pages(); ++page) {
+  for (size_t page = 0; dictionary && page < table.pages(); ++page) {
     dense_starts[page + 1] =
         dense_starts[page] + table.RowsOf(page) - column.Slice(table.FirstRow(page), table.RowsOf(page)).null_count();
   }
@@ -188,16 +192,17 @@ NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
   std::vector<uint32_t> checksums(pieces.size());
   std::atomic<EncodingSet> encodings = 0;
   ParallelFor(pieces.size(), 32 * table.rows + (field.has_offsets() ? column.item_count() : 0), [&](size_t piece) {
-    PageWriter out;
+    PageWriter out(plan.effort);
     if (piece > 0) {
       const size_t page = piece - 1;
       const Array rows = column.Contiguous(table.FirstRow(page), table.RowsOf(page));
       out.Reserve(rows.length * field.width());
       draft.Note(page, rows);
-      draft.bounds[page] = EncodeOnePage(rows, plan ? &*plan : nullptr, primer.get(), dense_starts[page], out);
+      const std::optional<Hints> hints = plan.HintsFor(table.FirstRow(page), rows.length);
+      draft.bounds[page] = EncodeOnePage(rows, dictionary, primer.get(), PointerTo(hints), dense_starts[page], out);
       encodings |= out.used();
-    } else if (plan) {
-      EncodeDictionary(plan->values, out);
+    } else if (dictionary) {
+      EncodeDictionary(dictionary->values, out);
     } else if (primer) {
       EncodePrimer(*primer, out);
     }
@@ -207,6 +212,10 @@ NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data) {
 
   draft.SumItems();
   draft.table.encodings = encodings;
+  if (plan.effort == Effort::kMax) {
+    const bool is_used = encodings & (SetOf(Encoding::kGuessed) | SetOf(Encoding::kSorted) | SetOf(Encoding::kNear));
+    (is_used ? plan.relation : Relation()).WriteTo(draft.locations);
+  }
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     draft.locations.Varint(pieces[piece].size());
     if (!pieces[piece].empty()) draft.locations.Fixed(checksums[piece]);

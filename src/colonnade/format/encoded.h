@@ -4,13 +4,13 @@
 #include <memory>
 #include <vector>
 
-#include "colonnade/array/concat.h"
 #include "colonnade/format/node.h"
+#include "colonnade/format/node_plan.h"
 
 namespace colonnade {
 
 // Encodes the pages in parallel, and adds them to `data`.
-NodeDraft EncodeNode(const Pieces& column, std::vector<Buffer>& data);
+NodeDraft EncodeNode(const NodePlan& plan, std::vector<Buffer>& data);
 
 // `offset` is where the node's data starts in the file, and is moved to its end.
 std::unique_ptr<Node> OpenEncodedNode(const NodeSource& source, FieldPtr field, PageTable table, ByteReader& locations,

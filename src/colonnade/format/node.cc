@@ -5,14 +5,14 @@
 
 namespace colonnade {
 
-void Node::DecodeInto(size_t page, const Dictionary* dictionary, const Array& out, size_t row, uint64_t item) const {
+void Node::DecodeInto(size_t page, const PageContext& context, const Array& out, size_t row, uint64_t item) const {
   const size_t rows = table.RowsOf(page);
   const size_t nulls = table.nulls[page];
   const Scratch<uint8_t> validity(BitmapBytes(rows));
   PageTarget target{.validity = validity.data(), .end_width = out.offset_width, .start = item};
   target.values = out.values.mutable_data() + (out.shape() == Shape::kBytes ? item : row * out.field->width());
   if (out.field->has_offsets()) target.ends = out.offsets.mutable_data() + (row + 1) * out.offset_width;
-  Decode(page, dictionary, target);
+  Decode(page, context, target);
   if (!out.validity.empty() && nulls < rows) {
     CopyBits(nulls > 0 ? validity.data() : nullptr, 0, rows, out.validity.mutable_data(), row);
   }
@@ -29,19 +29,19 @@ void Node::CopyPage(size_t page, const Array& rows, const PageTarget& target) co
   if (is_bytes) CopyBytes(target.values, rows.values.data(), rows.item_count());
 }
 
-Array Node::ReadPage(size_t page, const Dictionary* dictionary) const {
+Array Node::ReadPage(size_t page, const PageContext& context) const {
   Array out{.field = field, .length = table.RowsOf(page), .null_count = table.nulls[page]};
   AllocateOwnBuffers(out, out.null_count > 0, field->has_offsets() ? table.ItemsOf(page) : 0);
-  DecodeInto(page, dictionary, out, 0, 0);
+  DecodeInto(page, context, out, 0, 0);
   return out;
 }
 
-Array Node::Pick(size_t page, const Dictionary* dictionary, Picks picks) const {
-  return TakeOwnBuffers(ReadPage(page, dictionary), picks);
+Array Node::Pick(size_t page, const PageContext& context, Picks picks) const {
+  return TakeOwnBuffers(ReadPage(page, context), picks);
 }
 
-void Node::PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const {
-  CopyOwnBuffers(Pick(page, dictionary, picks), out, row, 0);
+void Node::PickInto(size_t page, const PageContext& context, Picks picks, const Array& out, size_t row) const {
+  CopyOwnBuffers(Pick(page, context, picks), out, row, 0);
 }
 
 uint64_t Node::PlainBytes(uint64_t first, uint64_t end) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -8,12 +9,14 @@
 #include "colonnade/array/take.h"
 #include "colonnade/base/lazy.h"
 #include "colonnade/encodings/page.h"
+#include "colonnade/format/relation.h"
 #include "colonnade/format/statistics.h"
 #include "colonnade/io/source.h"
 
 namespace colonnade {
 
-enum class Layout : uint8_t { kPlain, kEncoded };
+// The last is the encoded layout with a relation, which may be empty. It marks what Effort::kMax wrote.
+enum class Layout : uint8_t { kPlain, kEncoded, kRelated };
 
 // What a chunk's directory says of one field, whatever the layout.
 struct PageTable {
@@ -47,21 +50,21 @@ class Node {
   Node(FieldPtr stored_field, PageTable pages) : field(std::move(stored_field)), table(std::move(pages)) {}
   virtual ~Node() = default;
 
-  // What Decode needs besides the page, if anything.
+  // A NodeDecoder makes the context of each page.
   virtual std::shared_ptr<const Dictionary> LoadDictionary() const { return nullptr; }
-  virtual void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const = 0;
+  virtual void Decode(size_t page, const PageContext& context, const PageTarget& target) const = 0;
 
   // Decodes a page into `out`, from its row `row` and its byte or child row `item`.
-  void DecodeInto(size_t page, const Dictionary* dictionary, const Array& out, size_t row, uint64_t item) const;
+  void DecodeInto(size_t page, const PageContext& context, const Array& out, size_t row, uint64_t item) const;
   // These give arrays without children. `picks` ascend; a list cannot be picked from.
-  Array ReadPage(size_t page, const Dictionary* dictionary) const;
-  virtual Array Pick(size_t page, const Dictionary* dictionary, Picks picks) const;
+  Array ReadPage(size_t page, const PageContext& context) const;
+  virtual Array Pick(size_t page, const PageContext& context, Picks picks) const;
   // Picks rows of a fixed width into `out`, from its row `row`.
-  virtual void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const;
+  virtual void PickInto(size_t page, const PageContext& context, Picks picks, const Array& out, size_t row) const;
 
   // If a page of text is coded, sets the validity of `rows`, and writes a code per row: a null gets the dictionary's
   // size. `codes`: slack.
-  virtual bool DecodeCodes(size_t /*page*/, const Dictionary& /*dictionary*/, Array& /*rows*/,
+  virtual bool DecodeCodes(size_t /*page*/, const PageContext& /*context*/, Array& /*rows*/,
                            uint32_t* /*codes*/) const {
     return false;
   }
@@ -89,8 +92,11 @@ class Node {
 
   const FieldPtr field;  // a categorical's has the width of this chunk's codes
   const PageTable table;
+  Layout layout = Layout::kEncoded;
   Buffer statistics;
-  const Source* remote = nullptr;  // its file, if that is remote
+  Relation relation;
+  std::function<std::shared_ptr<const Node>(size_t column)> open_input;  // if it has a relation
+  const Source* remote = nullptr;                                        // its file, if that is remote
   std::vector<std::unique_ptr<const Node>> children;
 
  protected:

@@ -171,14 +171,14 @@ class PlainNode final : public Node {
 
   std::optional<Array> View(uint64_t first, uint64_t count) const override { return Rows(first, count); }
 
-  void Decode(size_t page, const Dictionary* /*dictionary*/, const PageTarget& target) const override {
+  void Decode(size_t page, const PageContext& /*context*/, const PageTarget& target) const override {
     CopyPage(page, Rows(table.FirstRow(page), table.RowsOf(page)), target);
   }
 
   bool IsViewFree() const override { return !verifies_ && field->shape() == Shape::kNumber && sizes_.validity == 0; }
 
   // Rows that lie far apart are read one by one, so that only their own blocks are touched and verified.
-  Array Pick(size_t page, const Dictionary* /*dictionary*/, Picks picks) const override {
+  Array Pick(size_t page, const PageContext& /*context*/, Picks picks) const override {
     const uint64_t first = table.FirstRow(page);
     if (AreDense(picks)) return TakeOwnBuffers(Rows(first, picks.back() + 1), picks);
     std::vector<Array> rows;
@@ -195,9 +195,9 @@ class PlainNode final : public Node {
     return picked;
   }
 
-  void PickInto(size_t page, const Dictionary* dictionary, Picks picks, const Array& out, size_t row) const override {
+  void PickInto(size_t page, const PageContext& context, Picks picks, const Array& out, size_t row) const override {
     if (!field->has_keys() || table.nulls[page] > 0 || !AreDense(picks))
-      return Node::PickInto(page, dictionary, picks, out, row);
+      return Node::PickInto(page, context, picks, out, row);
     const size_t width = field->width();
     const Buffer values = values_.Read(table.FirstRow(page) * width, (picks.back() + 1) * width);
     Simd().of<uint16_t>().emit_entries(picks.data(), picks.size(), values.data(), width,

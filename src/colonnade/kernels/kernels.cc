@@ -27,6 +27,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "colonnade/kernels/histogram-inl.h"
 #include "colonnade/kernels/sequences-inl.h"
 #include "colonnade/kernels/dictionary-inl.h"
+#include "colonnade/kernels/prediction-inl.h"
 // clang-format on
 
 template <class T>
@@ -49,6 +50,9 @@ constexpr LaneKernels<T> kLaneKernels = {
     .repeat = Repeat<T>,
     .divide = Divide<T>,
     .multiply_add = MultiplyAdd<T>,
+    .subtract_taps = SubtractTaps<T>,
+    .add_taps = AddTaps<T>,
+    .add_guesses = AddGuesses<T>,
 };
 
 constexpr Kernels kKernels = {
@@ -62,6 +66,8 @@ constexpr Kernels kKernels = {
     .key_range = RangeOf,
     .or_of_float_bits = OrOfFloatBits,
     .to_scaled = ToScaled,
+    .add_term = AddTerm,
+    .keys_of_guesses = KeysOfGuesses,
     .extract_bits = ExtractBits,
     .mark_flips = MarkFlips,
     .mark_inside = MarkInside,

@@ -15,6 +15,7 @@
 #include "colonnade/base/buffer.h"
 #include "colonnade/kernels/buckets.h"
 #include "colonnade/kernels/number_type.h"
+#include "colonnade/kernels/prediction.h"
 
 namespace colonnade {
 
@@ -29,6 +30,13 @@ struct TextEntry {
   uint32_t size;
 };
 
+// The map k -> k * factor / divisor from integers to floats. One of the two is 1, so it rounds once.
+struct Quantum {
+  double factor = 1;
+  double divisor = 1;
+
+  double per_unit() const { return divisor / factor; }
+};
 inline constexpr double kScaledLimit = 0x1p51;
 
 // Kernels over lanes of one unsigned type.
@@ -39,8 +47,8 @@ struct LaneKernels {
   void (*emit_integers)(const T* in, size_t count, Affine map, size_t width, void* out);
   // The same, for the floats whose keys are the mapped values shifted left by `shift`.
   void (*emit_float_bits)(const T* in, size_t count, Affine map, int shift, size_t width, void* out);
-  // The same, for the mapped values divided by `divisor`. They must lie within +-kScaledLimit.
-  void (*emit_scaled)(const T* in, size_t count, Affine map, double divisor, size_t width, void* out);
+  // The same, for the mapped values times the quantum. They must lie within +-kScaledLimit.
+  void (*emit_scaled)(const T* in, size_t count, Affine map, Quantum quantum, size_t width, void* out);
   // Writes the entries of `table` that the values index. `out` may be `in`.
   void (*emit_entries)(const T* in, size_t count, const void* table, size_t width, void* out);
 
@@ -74,6 +82,12 @@ struct LaneKernels {
   void (*divide)(const T* in, size_t count, T divisor, T* quotients, T* remainders);
   // values[i] = values[i] * factor + addends[i]
   void (*multiply_add)(T* values, size_t count, T factor, const T* addends);
+
+  // Each value less its prediction from those before it, and the inverse. Lags ascend.
+  void (*subtract_taps)(const T* in, size_t count, std::span<const Tap> taps, T* out);
+  void (*add_taps)(T* values, size_t count, std::span<const Tap> taps);
+  // Adds or subtracts the integer nearest to each guess times `gain`.
+  void (*add_guesses)(T* values, size_t count, const double* guesses, double gain, bool subtract);
 };
 
 struct Kernels {
@@ -93,10 +107,16 @@ struct Kernels {
   KeyRange (*to_keys)(const void* values, size_t count, NumberType type, int64_t* keys);
   KeyRange (*key_range)(const int64_t* keys, size_t count);
   uint64_t (*or_of_float_bits)(const int64_t* keys, size_t count);
-  // For float keys within the limit: the integers nearest to the floats times `divisor`, and what must be added to
+  // For float keys within the limit: the integers nearest to the floats in quanta, and what must be added to
   // the bits that emit_scaled makes of them to get the floats' bits. Returns how many corrections are not zero.
-  size_t (*to_scaled)(const int64_t* keys, size_t count, size_t width, double divisor, int64_t* scaled,
+  size_t (*to_scaled)(const int64_t* keys, size_t count, size_t width, Quantum quantum, int64_t* scaled,
                       int64_t* corrections);
+
+  // Adds `weight` times each key's float or, for other numbers, its distance from `origin`.
+  void (*add_term)(const int64_t* keys, size_t count, NumberType type, int64_t origin, double weight, double* sums);
+  // The keys, shifted right, of the floats of `width` bytes that are nearest to (guess + offset) * ratio.
+  void (*keys_of_guesses)(const double* guesses, const double* ratios, size_t count, double offset, size_t width,
+                          int shift, int64_t* keys);
 
   // Gathers bit `bit` of each value. Slack.
   void (*extract_bits)(const uint16_t* in, size_t count, int bit, uint8_t* bits);
@@ -104,10 +124,10 @@ struct Kernels {
   void (*mark_flips)(const uint8_t* bits, size_t count, uint8_t* out);
   // Sets the bit of each key that has an odd number of `edges` at or below it, or with `invert` an even number. Slack.
   void (*mark_inside)(const int64_t* keys, size_t count, std::span<const int64_t> edges, bool invert, uint8_t* bits);
-  // Writes the position of each bit that equals `value`, and returns how many. `out`: a place per bit, and slack.
-  size_t (*to_positions)(const uint8_t* bits, size_t count, bool value, uint16_t* out);
-  // For each bit that equals `value`, how many others precede it since the last. `out`: a place per bit, and slack.
-  void (*to_gaps)(const uint8_t* bits, size_t count, bool value, uint16_t* out);
+  // Writes the position of each set bit, and returns how many. `out`: a place per bit, and slack.
+  size_t (*to_positions)(const uint8_t* bits, size_t count, uint16_t* out);
+  // For each set bit, how many clear ones precede it since the last. `out`: a place per bit, and slack.
+  void (*to_gaps)(const uint8_t* bits, size_t count, uint16_t* out);
   // Sets those bits in zeroed words. Returns the position after the last, and stops at one that is `limit` or more.
   size_t (*from_gaps)(const uint16_t* gaps, size_t count, size_t limit, uint64_t* words);
 

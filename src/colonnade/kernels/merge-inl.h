@@ -168,12 +168,11 @@ void MarkInside(const int64_t* keys, size_t count, std::span<const int64_t> edge
   });
 }
 
-size_t ToPositions(const uint8_t* bits, size_t count, bool value, uint16_t* out) {
+size_t ToPositions(const uint8_t* bits, size_t count, uint16_t* out) {
   using S = Shuffler<uint16_t>;
   size_t found = 0;
   const auto lanes = hn::Iota(S::d, 0);
   ForEachVector<S::kLanes>(bits, count, [&](size_t first, uint64_t mask) HWY_ATTR {
-    if (!value) mask ^= LowBits(std::min(S::kLanes, count - first));
     hn::StoreU(S::Keep(mask, hn::Add(lanes, hn::Set(S::d, uint16_t(first)))), S::d, out + found);
     found += std::popcount(mask);
   });

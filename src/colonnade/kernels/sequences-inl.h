@@ -67,11 +67,11 @@ void MarkFlips(const uint8_t* bits, size_t count, uint8_t* out) {
   }
 }
 
-void ToGaps(const uint8_t* bits, size_t count, bool value, uint16_t* HWY_RESTRICT out) {
+void ToGaps(const uint8_t* bits, size_t count, uint16_t* HWY_RESTRICT out) {
   const Scratch<uint16_t> memory(count + 1);
   uint16_t* HWY_RESTRICT positions = memory.data();
   positions[0] = UINT16_MAX;
-  const size_t found = ToPositions(bits, count, value, positions + 1);
+  const size_t found = ToPositions(bits, count, positions + 1);
   for (size_t i = 0; i < found; ++i) out[i] = uint16_t(positions[i + 1] - positions[i] - 1);
 }
 

@@ -5,6 +5,7 @@
 #include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
 #include "colonnade/base/scratch.h"
+#include "colonnade/format/commit.h"
 
 namespace colonnade {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 // Reads the validity and the values or offsets of one field, and finds the rows of a list's child.
 class NodeReader {
  public:
-  NodeReader(const FieldPtr& field, std::span<const Part> parts) : parts_(parts), out_{.field = field} {}
+  NodeReader(const FieldPtr& field, std::span<const Part> parts, Finished finished = {})
+      : parts_(parts), finished_(finished), out_{.field = field} {}
 
   Array Read(bool copy, const Buffer& into = {}) {
     if (parts_.size() == 1 && parts_[0].rows.is_contiguous() &&
@@ -20,14 +22,10 @@ class NodeReader {
       if (std::optional<Array> view = View(parts_[0])) return *view;
     }
     Plan();
-    dictionaries_.resize(parts_.size());
-    ParallelFor(parts_.size(), work_, [&](size_t part) {
-      if (parts_[part].rows.size() > 0) dictionaries_[part] = parts_[part].node->LoadDictionary();
-    });
     // How much room some rows of text or lists need is known only once they have been picked.
-    if (out_.field->has_offsets()) ForEachTask([&](Task& task) { Measure(task); });
+    if (out_.field->has_offsets()) ForEachTask(&NodeReader::Measure, [&](const Task& task) { return !IsWhole(task); });
     Allocate(into);
-    ForEachTask([&](Task& task) { Fill(task); });
+    ForEachTask(&NodeReader::Fill, [](const Task& task) { return !task.picked; });
     if (!out_.validity.empty()) out_.SetValidity(out_.validity);
     if (out_.shape() == Shape::kNull) out_.null_count = out_.length;
     return out_;
@@ -81,19 +79,40 @@ class NodeReader {
     }
   }
 
-  template <class Work>
-  void ForEachTask(const Work& work) {
-    ParallelFor(tasks_.size(), work_, [&](size_t index) {
-      Task& task = tasks_[index];
-      const Part& part = parts_[task.part];
-      const uint64_t first = part.origin + TableOf(task).FirstRow(task.page);
-      Within(
-          [&] {
-            return Join(part.is_items ? "items " : "rows ", first, " to ", first + TableOf(task).RowsOf(task.page) - 1,
-                        part.file.empty() ? "" : ", in ", part.file);
-          },
-          [&] { work(task); });
-    });
+  // Dictionaries can be as large as their chunks, so only those of a few million rows are loaded at a time, and only
+  // where a task `decodes`.
+  template <class Decodes>
+  void ForEachTask(void (NodeReader::*work)(Task&, const NodeDecoder*) const, const Decodes& decodes) {
+    for (std::span rest(tasks_); !rest.empty();) {
+      const size_t first_part = rest[0].part;
+      std::vector<char> is_needed;
+      size_t count = 0;
+      for (uint64_t rows = 0; count < rest.size(); ++count) {
+        const size_t part = rest[count].part - first_part;
+        if (part >= is_needed.size() &&
+            std::exchange(rows, rows + TableOf(rest[count]).rows) >= kMaxSegmentRows * Threads() * 2)
+          break;
+        is_needed.resize(part + 1);
+        if (decodes(rest[count])) is_needed[part] = 1;
+      }
+      std::vector<std::optional<NodeDecoder>> decoders(is_needed.size());
+      ParallelFor(decoders.size(), work_, [&](size_t part) {
+        if (is_needed[part]) decoders[part].emplace(*parts_[first_part + part].node);
+      });
+      ParallelFor(count, work_, [&](size_t index) {
+        Task& task = rest[index];
+        const std::optional<NodeDecoder>& decoder = decoders[task.part - first_part];
+        Within([&] { return PlaceOf(task); }, [&] { (this->*work)(task, decoder ? &*decoder : nullptr); });
+      });
+      rest = rest.subspan(count);
+    }
+  }
+
+  std::string PlaceOf(const Task& task) const {
+    const Part& part = parts_[task.part];
+    const uint64_t first = part.origin + TableOf(task).FirstRow(task.page);
+    return Join(part.is_items ? "items " : "rows ", first, " to ", first + TableOf(task).RowsOf(task.page) - 1,
+                part.file.empty() ? "" : ", in ", part.file);
   }
 
   const PageTable& TableOf(const Task& task) const { return parts_[task.part].node->table; }
@@ -109,7 +128,7 @@ class NodeReader {
     use(Picks(picks.data(), task.count));
   }
 
-  void Measure(Task& task) const {
+  void Measure(Task& task, const NodeDecoder* decoder) const {
     const Node& node = *parts_[task.part].node;
     const bool is_list = out_.shape() == Shape::kList;
     if (IsWhole(task)) {
@@ -117,8 +136,8 @@ class NodeReader {
       return;
     }
     WithPicks(task, [&](Picks picks) {
-      if (!is_list) return void(task.picked = node.Pick(task.page, dictionaries_[task.part].get(), picks));
-      const Array page = node.ReadPage(task.page, nullptr);
+      if (!is_list) return void(task.picked = decoder->Pick(task.page, picks));
+      const Array page = decoder->ReadPage(task.page);
       task.picked = Array{.field = out_.field, .length = picks.size()};
       TakeValidity(page, picks, *task.picked);
       AllocateOffsets(*task.picked, page.item_count());
@@ -148,19 +167,17 @@ class NodeReader {
     AllocateOwnBuffers(out_, has_nulls_, items);
   }
 
-  void Fill(Task& task) const {
-    const Node& node = *parts_[task.part].node;
-    const Dictionary* dictionary = dictionaries_[task.part].get();
-    if (IsWhole(task)) return node.DecodeInto(task.page, dictionary, out_, task.row, task.item);
+  void Fill(Task& task, const NodeDecoder* decoder) const {
+    if (IsWhole(task)) return decoder->DecodeInto(task.page, out_, task.row, task.item, finished_);
     if (const std::optional<Array> picked = std::exchange(task.picked, {}))
       return CopyOwnBuffers(*picked, out_, task.row, task.item);
-    WithPicks(task, [&](Picks picks) { node.PickInto(task.page, dictionary, picks, out_, task.row); });
+    WithPicks(task, [&](Picks picks) { decoder->PickInto(task.page, picks, out_, task.row); });
   }
 
   std::span<const Part> parts_;
+  Finished finished_;
   Array out_;
   std::vector<Task> tasks_;
-  std::vector<std::shared_ptr<const Dictionary>> dictionaries_;
   Rows::Stretch viewed_items_ = {0, 0};
   bool has_nulls_ = false;
   size_t work_ = 0;
@@ -190,9 +207,9 @@ Array ReadCategorical(const FieldPtr& field, std::span<const Part> parts, bool c
 
 }  // namespace
 
-Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into) {
+Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into, Finished finished) {
   if (field->shape() == Shape::kCategorical) return ReadCategorical(field, parts, copy);
-  NodeReader reader(field, parts);
+  NodeReader reader(field, parts, finished);
   Array array = reader.Read(copy, into);
   if (field->children.empty()) return array;
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "colonnade/array/array.h"
+#include "colonnade/format/node_decoder.h"
 #include "colonnade/format/snapshot.h"
 #include "colonnade/table/rows.h"
 
@@ -28,7 +29,8 @@ struct Part {
 // Joins `parts` into one array of `field`. Only the pages that they touch are decoded, in parallel, and whole pages
 // straight into place. Unless `copy` is set, one stretch of an uncompressed node comes back as a view of the file.
 // Numbers that are decoded go to `into`, if it is not empty; it must be of their size.
-Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into = {});
+Array ReadParts(const FieldPtr& field, std::span<const Part> parts, bool copy, const Buffer& into = {},
+                Finished finished = {});
 
 // All of a node.
 inline Array ReadNode(const Node& node) { return ReadParts(node.field, {{Part::All(node)}}, false); }

@@ -28,11 +28,11 @@ Bounds ExactBounds(const Node& node) {
   for (const Bounds& page : node.bounds()) stated.Include(page);
   if (!stated.cut) return stated;
   Bounds exact;
-  const auto dictionary = node.LoadDictionary();
+  const NodeDecoder decoder(node);
   for (size_t page = 0; page < node.table.pages(); ++page) {
     const Bounds& bounds = node.bounds()[page];
     if (!bounds.any || (bounds.min != stated.min && bounds.max != stated.max)) continue;
-    exact.Include(BoundsOf(node.ReadPage(page, dictionary.get()), SIZE_MAX));
+    exact.Include(BoundsOf(decoder.ReadPage(page), SIZE_MAX));
   }
   return exact;
 }
@@ -55,6 +55,7 @@ ColumnInfo DescribeColumn(const Snapshot& snapshot, size_t column) {
     const Snapshot::Chunk chunk = snapshot.ChunkAt(row, column);
     info.stored_bytes += chunk.directory_bytes;
     AddSizes(chunk.node, info, encodings);
+    for (const auto& needed : NeededBy(chunk.node)) info.needs.insert(needed.first);
     for (const uint32_t nulls : chunk.node.table.nulls) info.nulls += nulls;
     const Bounds bounds = ExactBounds(chunk.node);
     all.Include(bounds);
@@ -139,8 +140,8 @@ RowMap ChildRowMap(const Node& parent, const RowMap& parent_map) {
   };
 }
 
-void VerifyPage(const Node& node, size_t page, const Dictionary* dictionary) {
-  Array rows = node.ReadPage(page, dictionary);
+void VerifyPage(const Node& node, const NodeDecoder& decoder, size_t page) {
+  Array rows = decoder.ReadPage(page);
   if (rows.shape() != Shape::kCategorical) return;
   rows.children = {Array{.length = node.children[0]->table.rows}};
   CheckCodes(rows, Fault::kCorrupt);
@@ -149,8 +150,8 @@ void VerifyPage(const Node& node, size_t page, const Dictionary* dictionary) {
 void VerifyNode(const Node& node, const RowMap& map, Damage& damage) {
   const PageTable& table = node.table;
   const auto [first, end] = map(0, table.rows);
-  std::shared_ptr<const Dictionary> dictionary;
-  std::vector<Damage> pages(damage.Try(first, end, [&] { dictionary = node.LoadDictionary(); }) ? table.pages() : 0);
+  std::optional<NodeDecoder> decoder;
+  std::vector<Damage> pages(damage.Try(first, end, [&] { decoder.emplace(node); }) ? table.pages() : 0);
   constexpr size_t kPagesAtOnce = 256;
   for (size_t start = 0; start < pages.size(); start += kPagesAtOnce) {
     const size_t count = std::min(kPagesAtOnce, pages.size() - start);
@@ -160,7 +161,7 @@ void VerifyNode(const Node& node, const RowMap& map, Damage& damage) {
     ParallelFor(count, 8 * table.rows, [&](size_t index) {
       const size_t page = start + index;
       const auto [from, to] = map(table.FirstRow(page), table.FirstRow(page) + table.RowsOf(page));
-      pages[page].Try(from, to, [&] { VerifyPage(node, page, dictionary.get()); });
+      pages[page].Try(from, to, [&] { VerifyPage(node, *decoder, page); });
     });
   }
   for (const Damage& page : pages) damage.Add(page);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct ColumnInfo {
   uint64_t stored_bytes = 0;
   uint64_t plain_bytes = 0;  // in Arrow's layout
   std::vector<std::string> encodings{};
+  std::set<size_t> needs{};  // the other stored columns that reading it may decode
 };
 
 // Describes the stored columns from their directories.

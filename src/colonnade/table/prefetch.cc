@@ -1,11 +1,16 @@
 #include "colonnade/table/prefetch.h"
 
+#include <set>
+
 #include "colonnade/base/parallel.h"
+#include "colonnade/format/node_decoder.h"
 
 namespace colonnade {
 
 void Prefetcher::Add(const Node& node, uint64_t first, uint64_t end) {
-  if (first < end && node.remote) node.AddRanges(first, end, wanted_[node.remote]);
+  if (first >= end || !node.remote) return;
+  node.AddRanges(first, end, wanted_[node.remote]);
+  for (const auto& needed : NeededBy(node)) needed.second->AddRanges(first, end, wanted_[node.remote]);
 }
 
 void Prefetcher::Fetch() {
@@ -38,7 +43,22 @@ void Prefetcher::AddWithChildren(const Node& node, uint64_t first, uint64_t end)
 void Prefetcher::FetchDirectories(const Snapshot& snapshot, std::span<const size_t> columns, const Rows& rows) {
   if (!snapshot.is_remote() || rows.size() == 0) return;
   const auto wanted = [&](uint64_t first, uint64_t end) { return rows.Find(first) < rows.Find(end); };
-  for (Source::Hold& hold : snapshot.PrefetchDirectories(columns, wanted)) holds_.push_back(std::move(hold));
+  std::set<size_t> seen(columns.begin(), columns.end());
+  // Each round shows the inputs of the columns that it fetched.
+  for (std::vector<size_t> next(seen.begin(), seen.end()); !next.empty();) {
+    for (Source::Hold& hold : snapshot.PrefetchDirectories(next, wanted)) holds_.push_back(std::move(hold));
+    if (seen.size() == snapshot.schema().size()) return;
+    for (const size_t column : std::exchange(next, {})) {
+      for (uint64_t position = 0; position < rows.size();) {
+        const Snapshot::Chunk chunk =
+            WithinColumn(snapshot.schema().name(column), [&] { return snapshot.ChunkAt(rows[position], column); });
+        for (const size_t input : chunk.node.relation.Inputs()) {
+          if (input < snapshot.schema().size() && seen.insert(input).second) next.push_back(input);
+        }
+        position = rows.Find(chunk.end_row());
+      }
+    }
+  }
 }
 
 void Prefetcher::FetchRows(const Snapshot& snapshot, std::span<const size_t> columns, const Rows& rows) {

@@ -13,7 +13,7 @@ namespace colonnade {
 // Gathers ranges of any number of files, and holds their bytes for the reads that follow.
 class Prefetcher {
  public:
-  // What rows [first, end) of a node need, without its children.
+  // What rows [first, end) of a node need, with its inputs but without its children.
   void Add(const Node& node, uint64_t first, uint64_t end);
   void AddWithChildren(const Node& node, uint64_t first, uint64_t end);
   void Fetch();

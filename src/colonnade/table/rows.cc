@@ -114,7 +114,7 @@ void Rows::CopyAs(uint64_t first, uint64_t end, uint64_t origin, T* out) const {
   size_t early = Simd().count_bits(data_.data() + (start - first_) / 8, (start - first_) % 8);
   for (uint64_t bit = (start - first_) / 8 * 8; bit < end_bit; bit += kWindow, early = 0) {
     const size_t size =
-        Simd().to_positions(data_.data() + bit / 8, std::min(kWindow, end_bit - bit), true, found.data()) - early;
+        Simd().to_positions(data_.data() + bit / 8, std::min(kWindow, end_bit - bit), found.data()) - early;
     Simd().of<uint16_t>().emit_integers(found.data() + early, size, {first_ + bit - origin, 1}, sizeof(T), out);
     out += size;
   }

@@ -71,17 +71,18 @@ class ChunkTest {
 
  private:
   struct Lookup {
-    std::shared_ptr<const Dictionary> dictionary;
+    NodeDecoder decoder;
     Buffer passes{};  // a byte per text entry or category, and a zero after them
   };
 
   const Lookup& lookup() const {
     return lookup_.Get([&] {
-      Lookup made = {node_.LoadDictionary()};
+      Lookup made = {NodeDecoder(node_)};
+      const Dictionary* dictionary = made.decoder.dictionary();
       const bool is_categorical = node_.field->shape() == Shape::kCategorical;
-      if (!is_categorical && !(node_.field->shape() == Shape::kBytes && made.dictionary && made.dictionary->size > 0))
+      if (!is_categorical && !(node_.field->shape() == Shape::kBytes && dictionary && dictionary->size > 0))
         return made;
-      const Array entries = is_categorical ? ReadNode(*node_.children[0]) : EntriesOf(*made.dictionary, node_.field);
+      const Array entries = is_categorical ? ReadNode(*node_.children[0]) : EntriesOf(*dictionary, node_.field);
       const Scratch<uint8_t> bits(BitmapBytes(entries.length));
       TestRows(entries, bits.data());
       made.passes = Buffer::Allocate(entries.length + 1);
@@ -132,21 +133,21 @@ class ChunkTest {
 
   void TestPage(size_t page, uint8_t* bits) const {
     const Lookup& table = lookup();
-    if (table.passes.empty()) return TestRows(node_.ReadPage(page, table.dictionary.get()), bits);
+    if (table.passes.empty()) return TestRows(table.decoder.ReadPage(page), bits);
 
     const size_t count = node_.table.RowsOf(page);
     const Scratch<uint32_t> codes(count);
     Array rows{.field = node_.field, .length = count};
     if (node_.field->shape() == Shape::kCategorical) {
-      rows = node_.ReadPage(page, table.dictionary.get());
+      rows = table.decoder.ReadPage(page);
       rows.children = {Array{.length = table.passes.size() - 1}};
       CheckCodes(rows, Fault::kCorrupt);
       WithWidth(rows.field->width(), [&]<class T>(T) {
         for (size_t i = 0; i < count; ++i)
           codes[i] = uint32_t(std::min<uint64_t>(rows.values.data<T>()[i], table.passes.size() - 1));
       });
-    } else if (!node_.DecodeCodes(page, *table.dictionary, rows, codes.data())) {
-      return TestRows(node_.ReadPage(page, table.dictionary.get()), bits);
+    } else if (!table.decoder.DecodeCodes(page, rows, codes.data())) {
+      return TestRows(table.decoder.ReadPage(page), bits);
     }
     const Scratch<uint8_t> passes(count);
     Simd().of<uint32_t>().emit_entries(codes.data(), count, table.passes.data(), 1, passes.data());

@@ -1,5 +1,7 @@
 #include "colonnade/table/table.h"
 
+#include <numeric>
+
 #include "colonnade/array/categories.h"
 #include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
@@ -137,7 +139,7 @@ Table Table::Where(const Filter& filter) const {
   return WithRows(selection_->candidates, Filter::All({*earlier, filter}));
 }
 
-Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into) const {
+Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into, Finished finished) const {
   const size_t stored = StoredColumn(column);
   std::vector<Part> parts;
   for (uint64_t position = 0; position < ascending.size();) {
@@ -155,7 +157,7 @@ Array Table::ReadColumn(size_t column, const Rows& ascending, bool copy, const B
     if (parts.size() != 1 || lasts.size() != 1 || parts[0].origin != lasts[0].origin)
       parts.insert(parts.begin(), lasts.begin(), lasts.end());
   }
-  return ReadParts(field(column), parts, copy, into);
+  return ReadParts(field(column), parts, copy, into, finished);
 }
 
 // Rows in any order can come straight from a column that is one array, if looking at all of it costs nothing.
@@ -168,6 +170,42 @@ std::optional<Array> Table::GatherColumn(size_t column, std::span<const uint64_t
   return view ? std::optional(colonnade::Take(*view, rows)) : std::nullopt;
 }
 
+template <class ReadOne>
+std::vector<Array> Table::ReadInputsFirst(const ReadOne& read) const {
+  const Rows& rows = selection();
+  const uint64_t touched = std::min(snapshot_->rows(), rows.is_contiguous() ? rows.size() + 4096 : 4096 * rows.size());
+  // Only whole pages can be shared. The first chunk's inputs stand for those of the rest.
+  bool may_wait = rows.is_contiguous() && rows.size() > 0 && columns() > 1;
+  std::vector<Array> arrays(columns());
+  std::vector<const Array*> finished;
+  std::vector<char> is_pending;  // by stored column, after the first round
+  std::vector<size_t> left(columns());
+  std::iota(left.begin(), left.end(), 0);
+  const auto waits = [&](size_t column) {
+    return std::ranges::any_of(
+        snapshot_->ChunkAt(rows[0], StoredColumn(column)).node.relation.Inputs(),
+        [&](size_t input) { return is_pending.empty() || (input < is_pending.size() && is_pending[input]); });
+  };
+  for (;;) {
+    ParallelFor(left.size(), left.size() * (8 * touched + 4096), [&](size_t i) {
+      const size_t column = left[i];
+      field(column);  // its errors name the column already
+      WithinColumn(name(column), [&] {
+        if (!may_wait || !waits(column)) arrays[column] = read(column, finished);
+      });
+    });
+    may_wait =
+        std::erase_if(left, [&](size_t column) { return arrays[column].field != nullptr; }) > 0 || is_pending.empty();
+    if (left.empty()) return arrays;
+    finished.resize(snapshot_->schema().size());
+    is_pending.resize(finished.size());
+    for (size_t column = 0; column < columns(); ++column) {
+      is_pending[StoredColumn(column)] = char(!arrays[column].field);
+      if (arrays[column].field) finished[StoredColumn(column)] = &arrays[column];
+    }
+  }
+}
+
 std::vector<Array> Table::ReadColumns(bool copy, const Buffer& into) const {
   const Rows& rows = selection();
   const bool may_gather = !snapshot_->verifies() && rows.is_list();
@@ -176,23 +214,17 @@ std::vector<Array> Table::ReadColumns(bool copy, const Buffer& into) const {
   const auto sort = [&]() -> auto& { return sorted.Get([&] { return rows.Sorted(); }); };
   if (!rows.ascends() && !may_gather) sort();
 
-  std::vector<Array> arrays(columns());
-  const uint64_t touched = std::min(snapshot_->rows(), rows.is_contiguous() ? rows.size() + 4096 : 4096 * rows.size());
-  WithinFile(snapshot_->source(), [&] {
+  return WithinFile(snapshot_->source(), [&] {
     CheckUnchanged(rows);
     Prefetcher prefetcher;
     if (snapshot_->is_remote()) prefetcher.FetchRows(*snapshot_, StoredColumns(), rows.ascends() ? rows : sort().first);
-    ParallelFor(columns(), columns() * (8 * touched + 4096), [&](size_t column) {
-      field(column);  // its errors name the column already
-      arrays[column] = WithinColumn(name(column), [&] {
-        if (auto gathered = may_gather ? GatherColumn(column, {list.data<uint64_t>(), rows.size()}) : std::nullopt)
-          return *gathered;
-        if (rows.ascends()) return ReadColumn(column, rows, copy, into);
-        return colonnade::Take(ReadColumn(column, sort().first, copy), {sort().second.data<uint64_t>(), rows.size()});
-      });
+    return ReadInputsFirst([&](size_t column, Finished finished) {
+      if (auto gathered = may_gather ? GatherColumn(column, {list.data<uint64_t>(), rows.size()}) : std::nullopt)
+        return *gathered;
+      if (rows.ascends()) return ReadColumn(column, rows, copy, into, finished);
+      return colonnade::Take(ReadColumn(column, sort().first, copy), {sort().second.data<uint64_t>(), rows.size()});
     });
   });
-  return arrays;
 }
 
 Array Table::ReadRows() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "colonnade/array/array.h"
+#include "colonnade/format/node_decoder.h"
 #include "colonnade/format/snapshot.h"
 #include "colonnade/table/filter.h"
 #include "colonnade/table/rows.h"
@@ -71,7 +72,11 @@ class Table {
   Table WithRows(Rows rows, std::optional<Filter> filter = {}) const;
   void CheckUnchanged(const Rows& rows) const;
   std::vector<Array> ReadColumns(bool copy, const Buffer& into) const;
-  Array ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into = {}) const;
+  Array ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into = {},
+                   Finished finished = {}) const;
+  // Calls `read(column, finished)` for each column, in parallel, but after its inputs where those are read too.
+  template <class ReadOne>
+  std::vector<Array> ReadInputsFirst(const ReadOne& read) const;
   std::optional<Array> GatherColumn(size_t column, std::span<const uint64_t> rows) const;
 
   std::shared_ptr<const Snapshot> snapshot_;

@@ -10,12 +10,14 @@
 #include "colonnade/format/chunk.h"
 #include "colonnade/format/cln_snapshot.h"
 #include "colonnade/format/schema.h"
+#include "colonnade/format/search/relate.h"
 #include "colonnade/table/column_reader.h"
 
 namespace colonnade {
 namespace {
 
 constexpr size_t kBatchesPerCopy = 256;
+constexpr std::string_view kCompressionNames[] = {"auto", "none", "max"};
 
 }  // namespace
 
@@ -167,8 +169,20 @@ std::vector<Buffer> Writer::WriteChunks(std::span<const Pieces> columns) {
   bool writing = false;
   std::mutex mutex;
   const size_t rows = columns.empty() ? 0 : columns[0].length();
-  ParallelFor(columns.size(), columns.size() * (32 * rows + 8192), [&](size_t column) {
-    if (columns_[column].compression != Compression::kNone) encoded[column].emplace(columns[column]);
+  const size_t work = columns.size() * (32 * rows + 8192);
+  std::vector<std::optional<NodePlan>> related;
+  if (std::ranges::count(columns_, Compression::kMax, &Column::compression) > 0) {
+    related.resize(columns.size());
+    ParallelFor(columns.size(), work, [&](size_t column) {
+      if (columns_[column].compression == Compression::kMax)
+        related[column].emplace(Unified(columns[column]), Effort::kMax);
+    });
+    Relate(related);
+  }
+  ParallelFor(columns.size(), work, [&](size_t column) {
+    if (columns_[column].compression == Compression::kMax) encoded[column].emplace(*related[column]);
+    if (columns_[column].compression == Compression::kAuto)
+      encoded[column].emplace(NodePlan(Unified(columns[column]), Effort::kUsual));
     std::unique_lock lock(mutex);
     ready[column] = 1;
     if (std::exchange(writing, true)) return;
@@ -246,10 +260,13 @@ void Writer::Commit() {
 }
 
 Compression CompressionNamed(std::string_view name) {
-  if (name == "auto") return Compression::kAuto;
-  if (name == "none") return Compression::kNone;
-  Fail(Fault::kArgument, "compression must be 'auto' or 'none', not '", name, "'");
+  const auto* found = std::ranges::find(kCompressionNames, name);
+  if (found == std::end(kCompressionNames))
+    Fail(Fault::kArgument, "compression must be 'auto', 'max' or 'none', not '", name, "'");
+  return Compression(found - kCompressionNames);
 }
+
+std::string_view NameOf(Compression compression) { return kCompressionNames[size_t(compression)]; }
 
 Compression CompressionOf(const Table& table, size_t column) {
   const Snapshot& snapshot = table.snapshot();
@@ -258,6 +275,7 @@ Compression CompressionOf(const Table& table, size_t column) {
     snapshot.CheckUnchanged(snapshot.LastRows().back(), UINT64_MAX);
     return snapshot.ChunkAt(snapshot.LastRows().back(), table.StoredColumn(column));
   });
+  if (last.node.layout == Layout::kRelated) return Compression::kMax;
   return last.node.table.encodings == SetOf(Encoding::kPlain) ? Compression::kNone : Compression::kAuto;
 }
 

@@ -14,10 +14,11 @@
 
 namespace colonnade {
 
-enum class Compression : uint8_t { kAuto, kNone };
+enum class Compression : uint8_t { kAuto, kNone, kMax };
 
 // The choice that users know by `name`.
 Compression CompressionNamed(std::string_view name);
+std::string_view NameOf(Compression compression);
 
 struct WriterOptions {
   std::vector<Compression> compression{};  // per column; kAuto where it is missing, or as an existing column ends

@@ -26,7 +26,7 @@ ForeignNode::ForeignNode(const FieldPtr& field, uint64_t rows, uint64_t stored_b
       stored_bytes_(stored_bytes),
       rows_of_(std::move(rows_of)) {}
 
-void ForeignNode::Decode(size_t page, const Dictionary* /*dictionary*/, const PageTarget& target) const {
+void ForeignNode::Decode(size_t page, const PageContext& /*context*/, const PageTarget& target) const {
   CopyPage(page, rows_of_(table.FirstRow(page), table.RowsOf(page)), target);
 }
 

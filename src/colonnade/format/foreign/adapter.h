@@ -17,7 +17,7 @@ class ForeignNode : public Node {
   ForeignNode(const FieldPtr& field, uint64_t rows, uint64_t stored_bytes, Encoding encoding, bool may_vary,
               RowsOf rows_of);
 
-  void Decode(size_t page, const Dictionary* dictionary, const PageTarget& target) const override;
+  void Decode(size_t page, const PageContext& context, const PageTarget& target) const override;
   std::optional<Array> View(uint64_t first, uint64_t count) const override;
   uint64_t stored_bytes() const override { return stored_bytes_; }
 

@@ -1,0 +1,171 @@
+// Finds weighted sums of other columns that come near a column. Terms are added one at a time, the best first.
+#include "colonnade/format/search/candidates.h"
+#include "colonnade/kernels/kernels.h"
+
+namespace colonnade {
+namespace {
+
+constexpr float kBitsPerTerm = 0.12F;  // that it must save
+
+// A sum may match a column's values or only their changes, since its errors can be differenced too.
+enum class Basis : uint8_t { kValues, kChanges };
+
+Series Centered(Series series) {
+  const double center = Typical(series);
+  for (double& value : series) value -= center;
+  return series;
+}
+
+Series SeriesOf(const NumberSample& sample, Basis basis, bool is_previous) {
+  Series series = sample.values[is_previous];
+  if (basis == Basis::kChanges)
+    std::ranges::transform(series, sample.values[1 + is_previous], series.begin(), std::minus());
+  return Centered(std::move(series));
+}
+
+class SumSearch {
+ public:
+  SumSearch(const NumberSample& target, std::span<const Sampled> inputs, Basis basis)
+      : unit_(target.unit), target_(SeriesOf(target, basis, false)) {
+    for (const Sampled& input : inputs) {
+      for (const bool is_previous : {false, true}) {
+        if (!input.numbers) continue;
+        options_.push_back(
+            {{input.column, is_previous, input.numbers->origin, 0}, SeriesOf(*input.numbers, basis, is_previous)});
+      }
+    }
+  }
+
+  struct Found {
+    Relation relation;
+    float bits;
+  };
+
+  Found Alone() const { return {{}, BitsOfErrors(target_, unit_)}; }
+
+  // Whole columns added or subtracted, as for a total or a difference.
+  Found Exact() const {
+    Found found = Alone();
+    for (Series errors = target_; found.relation.terms.size() < Relation::kMaxTerms;) {
+      std::optional<std::pair<Relation::Term, Series>> best;
+      float least = found.bits - kBitsPerTerm;
+      for (const Option& option : options_) {
+        for (const double weight : {1.0, -1.0}) {
+          Series rest(errors.size());
+          std::ranges::transform(errors, option.series, rest.begin(),
+                                 [=](double e, double x) { return e - weight * x; });
+          rest = Centered(std::move(rest));
+          if (const float bits = BitsOfErrors(rest, unit_); bits < least) {
+            least = bits;
+            best.emplace(option.With(weight), std::move(rest));
+          }
+        }
+      }
+      if (!best) break;
+      found.relation.terms.push_back(best->first);
+      found.bits = least;
+      errors = std::move(best->second);
+    }
+    return found;
+  }
+
+  Found Fitted() const {
+    constexpr size_t kMostFitted = 4;
+    const Series ones(target_.size(), 1);
+    std::vector<const Series*> used = {&ones};
+    std::vector<const Option*> chosen;
+    Fit fit = {{}, target_};
+    float least = Alone().bits;
+    while (chosen.size() < kMostFitted) {
+      const Option* best = nullptr;
+      float best_bits = least - kBitsPerTerm / 2;
+      for (const Option& option : options_) {
+        used.push_back(&option.series);
+        const float bits = BitsOfErrors(FitRobustly(target_, used, fit.errors, unit_, 1).errors, unit_);
+        used.pop_back();
+        if (bits < best_bits) std::tie(best, best_bits) = std::pair(&option, bits);
+      }
+      if (!best) break;
+      used.push_back(&best->series);
+      Fit better = FitRobustly(target_, used, fit.errors, unit_, 8);
+      const float bits = BitsOfErrors(better.errors, unit_);
+      if (bits > least - kBitsPerTerm) break;
+      chosen.push_back(best);
+      std::tie(fit, least) = std::pair(std::move(better), bits);
+    }
+    Found found = {{}, least};
+    for (size_t i = 0; i < chosen.size(); ++i) found.relation.terms.push_back(chosen[i]->With(fit.weights[i + 1]));
+    return found;
+  }
+
+ private:
+  struct Option {
+    Relation::Term term;
+    Series series;
+
+    Relation::Term With(double weight) const { return {term.column, term.is_previous, term.origin, weight}; }
+  };
+
+  double unit_;
+  Series target_;
+  std::vector<Option> options_;
+};
+
+// Whether the ratio of the two mostly stays the same while they change.
+bool AreProportional(const NumberSample& a, const NumberSample& b) {
+  size_t balance = 0;
+  for (size_t i = 0; i < a.values[0].size(); ++i) {
+    const double cross = a.values[0][i] * b.values[1][i];
+    const bool holds = std::abs(cross - a.values[1][i] * b.values[0][i]) < 1e-6 * std::abs(cross);
+    if (std::abs(a.values[0][i] - a.values[1][i]) > 1e-5 * std::abs(a.values[0][i])) balance += holds ? 1 : size_t(-3);
+  }
+  return int64_t(balance) > 8;
+}
+
+}  // namespace
+
+NumberSample::NumberSample(const NodePlan& plan) {
+  constexpr size_t kWindows = 32;
+  constexpr size_t kWindow = 18;
+  std::vector<InputKeys> windows;
+  for (size_t i = 0; i < kWindows; ++i) {
+    const size_t first = (2 * i + 1) * (plan.column.length() - kWindow) / (2 * kWindows);
+    windows.push_back(plan.KeysOf(first, kWindow));
+  }
+  const int64_t middle = windows[kWindows / 2].all()[0];
+  if (!windows[0].type.is_float() && (middle > (int64_t{1} << 40) || middle < -(int64_t{1} << 40))) origin = middle;
+  for (const InputKeys& window : windows) {
+    std::array<double, kWindow> row{};
+    Simd().add_term(window.all().data(), kWindow, window.type, origin, 1, row.data());
+    for (size_t back = 0; back < values.size(); ++back)
+      values[back].insert(values[back].end(), row.begin() + 2 - back, row.end() - back);
+  }
+  Series sorted = values[0];
+  std::ranges::sort(sorted);
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    if (const double gap = sorted[i] - sorted[i - 1]; gap > 0 && (unit == 0 || gap < unit)) unit = gap;
+  }
+}
+
+std::vector<Relation> SumsFor(const Sampled& target, std::span<const Sampled> inputs) {
+  std::vector<Relation> relations;
+  if (!target.numbers) return relations;
+  for (const Sampled& input : inputs) {
+    if (!target.page->keys.type.is_float() || !input.numbers || !AreProportional(*target.numbers, *input.numbers))
+      continue;
+    relations.push_back({.terms = {{input.column, false, input.numbers->origin, 1}}});
+    break;
+  }
+  const SumSearch values(*target.numbers, inputs, Basis::kValues);
+  const SumSearch changes(*target.numbers, inputs, Basis::kChanges);
+  const float alone = std::min(values.Alone().bits, changes.Alone().bits);
+  const auto consider = [&](SumSearch::Found a, SumSearch::Found b) {
+    if (b.bits < a.bits) a = std::move(b);
+    if (a.bits < alone - kBitsPerTerm) relations.push_back(std::move(a.relation));
+  };
+  consider(values.Exact(), changes.Exact());
+  consider(values.Fitted(), changes.Fitted());
+  return relations;
+}
+
+}  // namespace colonnade
