@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import machine, peers, report
+from bench import chart, machine, peers, report
 from bench.harness import Harness
 from bench.targets import DEFAULT, TARGETS
 from colonnade import _core
@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(f"no Parquet files in {args.corpus}")
     if unknown := [name for name in args.tables or () if name not in available]:
         parser.error(f"no table {unknown[0]!r}; choose from {', '.join(available)}")
+    if args.chart and "chart" not in args.targets:
+        parser.error("--chart needs the target chart")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     try:
@@ -48,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     print("", report.summary(results), sep="\n")
     for target, measurement in results:
         print("", report.details(target, measurement), sep="\n")
+    if args.chart:
+        sizes, times = (measurement for target, measurement in results if target == "chart")
+        chart.draw(sizes, times, args.chart)
     if args.json:
         measurements = [{"target": target, **asdict(measurement)} for target, measurement in results]
         record = {"hardware": hardware, "versions": versions, "runs": args.runs, "measurements": measurements}
@@ -63,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--peers", type=_some_of(peers.PEERS), default=peers.PEERS, help=f"of {', '.join(peers.PEERS)} (default: all)")
     add("--runs", type=int, default=5, metavar="N", help="timed runs behind each median (default: 5)")
     add("--json", type=Path, metavar="FILE", help="also save every figure here")
+    add("--chart", type=Path, metavar="FILE", help="also draw size against read speed here, as .svg or .png")
     add("--work", type=Path, metavar="FOLDER", help="write files here, and keep the peers' for the next run")
     return parser
 

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -12,7 +12,7 @@ from time import perf_counter
 from typing import Any
 
 from bench.dataset import Dataset
-from bench.peers import OURS
+from bench.peers import OURS, load
 from bench.peers.base import Peer, Reader, Stored
 from bench.results import Row
 
@@ -36,6 +36,14 @@ class Harness:
     @property
     def numeric(self) -> list[Dataset]:
         return [data.numeric for data in self.whole if data.numeric.table.num_columns]
+
+    def with_ours(self, name: str) -> "Harness":
+        """The same harness, where we store in another way."""
+        scratch = self.scratch / name
+        scratch.mkdir(exist_ok=True)
+        other = replace(self, peers={**self.peers, OURS: load(name)}, scratch=scratch, _stored={})
+        other.whole = self.whole
+        return other
 
     def entrants(self, rivals: Iterable[str], *, whole: bool = False) -> list[str]:
         """Ours, and those of `rivals` that are in this run and, with `whole`, store any column."""

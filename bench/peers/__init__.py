@@ -5,9 +5,13 @@ from importlib import import_module
 from bench.peers.base import Peer
 
 OURS = "colonnade"
+MAX, UNCOMPRESSED = "colonnade max", "colonnade none"  # Our other ways to store, which are nobody's rivals.
 
 _ADAPTERS = {
     OURS: ("colonnade", "Colonnade"),
+    MAX: ("colonnade", "ColonnadeMax"),
+    UNCOMPRESSED: ("colonnade", "ColonnadeUncompressed"),
+    "zstd-22": ("zstd", "Zstd22"),
     "pcodec": ("pcodec", "Pcodec"),
     "parquet-pyarrow": ("parquet_pyarrow", "ParquetPyarrow"),
     "parquet-polars": ("parquet_polars", "ParquetPolars"),
@@ -23,9 +27,10 @@ _ADAPTERS = {
     "colstore-serial": ("colstore", "ColstoreSerial"),
 }
 
-PEERS = tuple(name for name in _ADAPTERS if name != OURS)
+PEERS = tuple(name for name in _ADAPTERS if not name.startswith(OURS))
 PARQUET = ("parquet-pyarrow", "parquet-polars")
-STORES = tuple(name for name in PEERS if name != "parquet-duckdb")  # DuckDB takes part only as a query engine.
+# DuckDB takes part only as a query engine, and zstd-22 only against "max": elsewhere CemirCol stands for it.
+STORES = tuple(name for name in PEERS if name not in ("parquet-duckdb", "zstd-22"))
 COMPRESSED = tuple(name for name in STORES if not name.startswith("colstore"))
 
 

@@ -45,6 +45,12 @@ class Colonnade(Peer):
         return lambda: cn.open(stored).where(cn.col(column).between(low, high)).arrow()
 
 
+class ColonnadeMax(Colonnade):
+    def write(self, source: pa.Table, path: Path) -> Path:
+        cn.store(source, path, compression="max")
+        return path
+
+
 class ColonnadeUncompressed(Colonnade):
     """On colstore's terms: no compression, no checksums, and results copied out of the mapping."""
 

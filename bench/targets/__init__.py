@@ -4,16 +4,32 @@ from collections.abc import Callable, Iterator
 
 from bench.harness import Harness
 from bench.results import Measurement
-from bench.targets import access, convert, engines, growth, languages, memory, read, size, small, survey, write
+from bench.targets import (
+    access,
+    convert,
+    engines,
+    growth,
+    languages,
+    memory,
+    read,
+    size,
+    small,
+    smallest,
+    survey,
+    write,
+)
 
 TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "S1": size.numeric,
     "S2": size.whole,
+    "S3": smallest.size,
     "S4": size.progressions,
     "R1": read.numeric,
     "R2": read.whole,
     "R3": read.avx2,
+    "R4": smallest.read,
     "W1": write.default,
+    "W2": smallest.write,
     "A1": access.take,
     "A2": access.filtered,
     "A3": access.uncompressed,
@@ -28,6 +44,7 @@ TARGETS: dict[str, Callable[[Harness], Iterator[Measurement]]] = {
     "M2": memory.read,
     "M3": growth.tenfold,
     "L1": languages.read_column,
+    "chart": survey.size_and_speed,
     "survey": survey.every_peer,
 }
 DEFAULT = [name for name in TARGETS if name != "survey"]

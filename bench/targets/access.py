@@ -1,7 +1,6 @@
 """How fast a part of a table is read: some rows, the rows that match, or one column of very many."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,9 +11,8 @@ from numpy.typing import NDArray
 
 from bench.dataset import Dataset
 from bench.harness import Harness, Trial
-from bench.peers import OURS, PARQUET
+from bench.peers import PARQUET, UNCOMPRESSED
 from bench.peers.base import Between, Rows
-from bench.peers.colonnade import ColonnadeUncompressed
 from bench.results import Goal, Measurement, Row
 
 _SHARE = 0.01  # Of the rows, for a filter.
@@ -99,9 +97,7 @@ def _one_percent(data: Dataset, name: str) -> Between | None:
 
 def uncompressed(bench: Harness) -> Iterator[Measurement]:
     tables, goal = bench.numeric, Goal("the faster colstore", ["colstore", "colstore-serial"], 1)
-    scratch = bench.scratch / "uncompressed"
-    scratch.mkdir(exist_ok=True)
-    bench = replace(bench, peers={**bench.peers, OURS: ColonnadeUncompressed()}, scratch=scratch, _stored={})
+    bench = bench.with_ours(UNCOMPRESSED)
     names = bench.entrants(goal.rivals)
     yield Measurement(
         "Uncompressed: a whole column", "seconds", bench.times(bench.read_each_column, names, tables), [goal]

@@ -3,8 +3,22 @@
 from collections.abc import Iterator
 
 from bench.harness import Harness
-from bench.peers import STORES
+from bench.peers import MAX, OURS, STORES
 from bench.results import Measurement
+
+PLAIN = "plain arrays"
+
+
+def size_and_speed(bench: Harness) -> Iterator[Measurement]:
+    """What the chart shows: the numeric columns' size, and the time to read them."""
+    entrants = {name: (bench, name) for name in bench.entrants(STORES)} | {MAX: (bench.with_ours(MAX), OURS)}
+    sizes, times = {}, {}
+    for data in bench.numeric:
+        sizes[data.name] = {label: float(own.size(name, data)) for label, (own, name) in entrants.items()}
+        sizes[data.name][PLAIN] = sum(values.nbytes for values in data.arrays.values())
+        times[data.name] = bench.race({label: own.read(name, data) for label, (own, name) in entrants.items()})
+    yield Measurement("Size, numeric", "bytes", sizes)
+    yield Measurement("Read, numeric", "seconds", times)
 
 
 def every_peer(bench: Harness) -> Iterator[Measurement]:

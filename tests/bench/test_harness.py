@@ -29,14 +29,14 @@ def test_targets_run_on_a_small_table(tmp_path, capsys):
     targets = [name for name in TARGETS if name not in ("S4", "A4", "P1", "M1", "M3")]  # These bring large tables.
     figures = tmp_path / "figures.json"
 
-    main(
-        [str(tmp_path), f"--targets={','.join(targets)}", f"--peers={','.join(PEERS)}", "--runs=1", f"--json={figures}"]
-    )
+    chosen = [f"--targets={','.join(targets)}", f"--peers={','.join(PEERS)},zstd-22", "--runs=1"]
+    main([str(tmp_path), *chosen, f"--json={figures}", f"--chart={tmp_path}/chart.svg"])
 
     assert "x (sensors)" in capsys.readouterr().out
     measured = {(m["target"], m["title"]): m["rows"] for m in json.loads(figures.read_text())["measurements"]}
     assert {target for target, _ in measured} == set(targets)
     assert list(measured["R1", "Read all columns, numeric"]["sensors"]) == ["colonnade", *PEERS]
+    assert all(f">{name}<" in (tmp_path / "chart.svg").read_text() for name in ["colonnade max", *PEERS])
     pq.write_table(table, tmp_path / "zstd", compression="zstd")
     assert measured["S2", "Size, whole"]["sensors"]["parquet-pyarrow"] == (tmp_path / "zstd").stat().st_size
 
