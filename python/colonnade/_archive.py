@@ -7,7 +7,8 @@ import os
 import uuid
 from collections.abc import Mapping
 
-from colonnade import _batches, _core
+from colonnade import _core
+from colonnade._input import stored
 from colonnade._paths import APPENDED, Path, Paths, absolute, files_in, files_of, is_folder, sync
 from colonnade._table import Table, open
 from colonnade._writer import Compression, Writer, check_compression
@@ -22,7 +23,7 @@ def update(path: Path, *, compression: Choice = None) -> Writer:
     core = _core.Writer(writer._path)
     try:
         table = core.committed()
-        for index, choice in enumerate([] if compression is None else _chosen(table, compression)):
+        for index, choice in enumerate([] if compression is None else compressions(table, compression)):
             core.set_compression(index, choice)
         writer._adopt(core, table)
     except BaseException:
@@ -63,13 +64,13 @@ def compact(path: Paths, *, out: Path | None = None, compression: Choice = None,
         writer = stack.enter_context(
             contextlib.closing(_like(table, target, compression, in_place or overwrite, in_place))
         )
-        for arrays in _batches.batches(table, "32 MiB", False) if table.num_columns else [[]]:
-            writer.write(arrays, len(arrays[0]) if arrays else table.num_rows, False)
+        for arrays, rows in stored.source_of(table).batches:
+            writer.write(arrays, rows, False)
         writer.commit()
         return open(target)
 
 
-def _chosen(table: _core.Table, compression: Choice) -> list[Compression]:
+def compressions(table: _core.Table, compression: Choice) -> list[Compression]:
     check_compression({} if compression is None else compression)
     if isinstance(compression, str):
         return [compression] * table.num_columns
@@ -79,8 +80,8 @@ def _chosen(table: _core.Table, compression: Choice) -> list[Compression]:
 
 def _like(table: _core.Table, path: bytes, compression: Choice, overwrite: bool, holds_lock: bool) -> _core.Writer:
     """Starts a file with the table's schema."""
-    fields = [table.field(index) for index in range(table.num_columns)]
-    return _core.Writer(path, fields, table.metadata, _chosen(table, compression), overwrite, True, holds_lock)
+    fields, choices = stored.fields_of(table), compressions(table, compression)
+    return _core.Writer(path, fields, table.metadata, choices, overwrite, True, holds_lock)
 
 
 def _append_file(folder: bytes, data: object, compression: Choice) -> None:
@@ -110,7 +111,7 @@ def _append_file(folder: bytes, data: object, compression: Choice) -> None:
         sync(folder)
         if not files:  # the folder itself may be new
             sync(os.path.join(folder, b".."))
-    except OSError as error:
+    except OSError as error:  # also Colonnade's own, which would name the hidden file
         raise storage_error(error.errno or errno.EIO, os.fsdecode(folder)) from None
     finally:
         with contextlib.suppress(OSError):

@@ -27,6 +27,11 @@ def note(metadata: Metadata, key: bytes) -> str:
     return ""
 
 
+def without_dtype_notes(metadata: Metadata) -> Metadata:
+    """What still holds of a column whose type has changed."""
+    return [(key, value) for key, value in metadata if key not in (NUMPY, PANDAS)]
+
+
 def merge(metadata: Metadata, additions: UserMetadata) -> Metadata:
     """`metadata` with the user's entries, which win."""
     if not isinstance(additions, Mapping):

@@ -102,9 +102,9 @@ class Table(Exports):
             key, names = key
             if isinstance(names, str):
                 return Column(snapshot, core.select([core.index_of(names)]))[key]
-            core = _project(core, names)
+            core = project(core, names)
         elif isinstance(key, list) and (not key or isinstance(key[0], str)):
-            return Table(snapshot, _project(core, key))
+            return Table(snapshot, project(core, key))
         core, single = _rows.select(snapshot, core, key)
         if not single:
             return Table(snapshot, core)
@@ -209,7 +209,7 @@ class Table(Exports):
         return None if self._state is None else _preview.html(self._core, self._title())
 
 
-def _project(core: _core.Table, names: object) -> _core.Table:
+def project(core: _core.Table, names: object) -> _core.Table:
     if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
         if len(set(names)) < len(names):
             raise InvalidArgumentError(f"column {max(names, key=names.count)!r} is selected twice")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import BinaryIO, Literal, cast, final
+from typing import BinaryIO, Literal, cast, final, get_args
 
 from colonnade import _core, _metadata
 from colonnade._input.source import Source
+from colonnade._input.stored import fields_of
 from colonnade._metadata import UserMetadata
 from colonnade._paths import Path, absolute, exists, is_url
 from colonnade._remote import FileObject, Options, Url, is_file_object, uploaded
@@ -15,7 +16,7 @@ from colonnade._table import Table, open
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 
 Compression = Literal["auto", "max", "none"]
-COMPRESSIONS: tuple[Compression, ...] = ("auto", "max", "none")
+COMPRESSIONS: tuple[Compression, ...] = get_args(Compression)
 
 
 def store(
@@ -139,7 +140,7 @@ class Writer:
     def _adopt(self, core: _core.Writer, like: _core.Table) -> None:
         """Takes over a writer whose schema is already set, to that of `like`."""
         self._core, self._rows = core, like.num_rows
-        self._schema = {field.name: field for field in map(like.field, range(like.num_columns))}
+        self._schema = {field.name: field for field in fields_of(like)}
 
     def _check_open(self) -> None:
         if self._state == "closed":

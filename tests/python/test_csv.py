@@ -44,9 +44,9 @@ def read(request, tmp_path):
 @pytest.fixture
 def export(tmp_path):
     def run(data, name="out.csv", **options):
-        cn.store(pa.table(data), tmp_path / "t.cln", overwrite=True).close()
+        table = cn.store(pa.table(data), tmp_path / "t.cln", overwrite=True)
         (tmp_path / name).unlink(missing_ok=True)
-        csv.write(_core.Table.open(bytes(tmp_path / "t.cln")), str(tmp_path / name), "32 MiB", **options)
+        cn.interop.get("csv").write_file(cn.interop.Selection(table), str(tmp_path / name), **options)
         return tmp_path / name
 
     return run

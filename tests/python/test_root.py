@@ -59,8 +59,8 @@ def save(tmp_path):
 
     def save(table, batch_size=3, name="out.root", **options):
         stored, path = (tmp_path / f"{next(numbers)}{end}" for end in (".cln", name))
-        cn.store(table, stored)
-        root.write(_core.Table.open(bytes(stored)), str(path), batch_size, **options)
+        selection = cn.interop.Selection(cn.store(table, stored))
+        cn.interop.get("root").write_file(selection, str(path), batch_size=batch_size, **options)
         return path
 
     return save

@@ -10,14 +10,15 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from colonnade import _batches, _core
-from colonnade._archive import _chosen
+from colonnade import _core
+from colonnade._archive import compressions
+from colonnade._input import stored
 from colonnade._optional import is_instance, require
 from colonnade._output.layout import Layout, layout_of
 from colonnade._paths import Path, Paths, absolute, is_url
 from colonnade._remote import Options, Url, concurrently, uploaded
 from colonnade._snapshot import File, snapshot_of
-from colonnade._table import Table, _project, open
+from colonnade._table import Table, open, project
 from colonnade._writer import Compression, check_compression, store
 from colonnade.engines._staging import staged_locally, staged_remotely
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
@@ -54,7 +55,7 @@ def read_dask(
     whole = snapshot.core
     if where is not None:
         Table(snapshot, whole).where(where)  # a bad filter fails here, not on a worker
-    chosen = whole if columns is None else _project(whole, columns)
+    chosen = whole if columns is None else project(whole, columns)
     layout = layout_of(whole.metadata)
     numbers, label = range(whole.num_rows), None
     if layout.numbering and len(layout.numbering[0]) == whole.num_rows:
@@ -64,7 +65,7 @@ def read_dask(
     parts = []
     for path, file in snapshot.files:
         own, numbers = numbers[: file.num_rows], numbers[file.num_rows :]
-        cuts = _cuts(_project(file, chosen.names()))
+        cuts = _cuts(project(file, chosen.names()))
         parts += [_Part(path, file.commit, first, count, (own, label)) for first, count in cuts]
     parts = parts or [_Part(path, file.commit, 0, 0, (numbers, label))]
     meta = _meta(chosen, layout)
@@ -207,17 +208,17 @@ def _write(file: bytes | Url, numbered: bool, compression: Compression | Mapping
 
 def _unified(files: Sequence[bytes | Url]) -> list[_core.Table]:
     """Opens the files, rewritten where their types are not the common ones: a partition may hold only None, say."""
-    from colonnade.interop._merge import _united
+    from colonnade.interop._merge import united_field
     from colonnade.interop._widening import widened
 
     tables = concurrently(_core.Table.open, files)
     first, *others = [table for table in tables if table.num_rows] or tables[:1]
-    fields = _fields(first)
+    fields = stored.fields_of(first)
     for table in others:
         if table.names() != first.names():
             raise InvalidArgumentError(f"one partition has the columns {first.names()}, and another {table.names()}")
-        for place, (ours, theirs) in enumerate(zip(fields, _fields(table), strict=True)):
-            if (common := _united(ours, theirs, True)) is None:
+        for place, (ours, theirs) in enumerate(zip(fields, stored.fields_of(table), strict=True)):
+            if (common := united_field(ours, theirs, True)) is None:
                 raise UnsupportedTypeError(
                     f"column {ours.name!r} is {ours.type_name} in one partition and {theirs.type_name} in another"
                 )
@@ -225,20 +226,18 @@ def _unified(files: Sequence[bytes | Url]) -> list[_core.Table]:
     types = [(field.name, field.type_name) for field in fields]
 
     def fitted(file: bytes | Url, table: _core.Table) -> _core.Table:
-        if [(field.name, field.type_name) for field in _fields(table)] == types:
+        if [(field.name, field.type_name) for field in stored.fields_of(table)] == types:
             return table
         with (
             _writable(file) as path,
-            contextlib.closing(_core.Writer(path, fields, first.metadata, _chosen(first, None), True, True)) as writer,
+            contextlib.closing(
+                _core.Writer(path, fields, first.metadata, compressions(first, None), True, True)
+            ) as writer,
         ):
-            for arrays in _batches.batches(table, "32 MiB", False) if table.num_rows else []:
+            for arrays, rows in stored.source_of(table).batches if table.num_rows else []:
                 columns = [widened(field.name, array, field) for array, field in zip(arrays, fields, strict=True)]
-                writer.write(columns, len(arrays[0]), False)
+                writer.write(columns, rows, False)
             writer.commit()
         return _core.Table.open(file)
 
     return list(map(fitted, files, tables))
-
-
-def _fields(table: _core.Table) -> list[_core.Field]:
-    return [table.field(place) for place in range(table.num_columns)]

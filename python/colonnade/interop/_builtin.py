@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from colonnade._core import Field
+from colonnade._input import stored
 from colonnade._input.source import Source
 from colonnade._table import Table
 from colonnade._writer import check_compression, store
@@ -27,7 +28,10 @@ class Arrow(DataFormat):
 
 
 class Module(FileFormat):
-    """A module with `read`, `write` and perhaps `check`. `implied` holds the options that an alias stands for."""
+    """A module with `read` and `write`, whose keyword parameters are the format's options.
+
+    If it has a `check`, that runs before `write`, on the fields and on those of `write`'s options that it names.
+    `implied` holds the options that an alias stands for."""
 
     _lazy = True
 
@@ -48,8 +52,9 @@ class Module(FileFormat):
         return importlib.import_module(f"colonnade.interop.formats.{self.name}")
 
     def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
-        options = {**self._implied, **options}
-        self._module.write(selection.table._core, dest, batch_size or _native.BATCH_SIZE, **options)
+        table = selection.table._core
+        self._check(stored.fields_of(table), options)
+        self._module.write(table, dest, batch_size or stored.BATCH_SIZE, **{**self._implied, **options})
 
     def from_file(self, source: str, dest: str, **options: Any) -> Any:
         from colonnade.interop._convert import convert
@@ -64,7 +69,9 @@ class Module(FileFormat):
 
     def _check(self, fields: list[Field], options: Mapping[str, Any]) -> None:
         if check := getattr(self._module, "check", None):
-            check(fields, **{**self._implied, **options})
+            values = {**(self._module.write.__kwdefaults__ or {}), **self._implied, **options}
+            _, *names = inspect.signature(check).parameters
+            check(fields, **{name: values[name] for name in names})
 
     def _read(
         self,
@@ -77,12 +84,12 @@ class Module(FileFormat):
         read: Callable[..., Source] = self._module.read
         if dtypes and "dtypes" in inspect.signature(read).parameters:
             options = {**options, "dtypes": dtypes}
-        return read(path, columns, batch_size or _native.BATCH_SIZE, **{**self._implied, **options})
+        return read(path, columns, batch_size or stored.BATCH_SIZE, **{**self._implied, **options})
 
 
 class Native(Module):
     def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
-        _native.write(_native.read(selection.table, batch_size), dest, compact=True, **options)
+        _native.write(stored.source_of(selection.table._core, batch_size), dest, compact=True, **options)
 
     def _takers(self, writing: bool) -> list[Callable[..., Any]]:
         return [_native.write] if writing else []

@@ -81,7 +81,7 @@ def _target(name: str, field: Field, dtype: Dtype) -> Field:
         raise UnsupportedTypeError(f"column {name!r}: {field.type_name} cannot be cast to {dtype}")
     target = field_for(field.name, dtype)
     notes = [] if dtype.kind in "US" and not dtype.itemsize else target.metadata
-    kept = [(key, value) for key, value in field.metadata if key not in (_metadata.NUMPY, _metadata.PANDAS)]
+    kept = _metadata.without_dtype_notes(field.metadata)
     return changed(target, metadata=kept + notes, zone=field.zone if target.kind == "timestamp" else "")
 
 

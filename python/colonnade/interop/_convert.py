@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, final
 
 from colonnade import _batches
+from colonnade._input import stored
 from colonnade._input.source import Source
 from colonnade._paths import Path, is_url
 from colonnade._remote import Options, Url
@@ -101,7 +102,7 @@ def saveas(
     run.route([job], options, {}, {})
     if columns is not None:
         selection = Selection(selection.table[list(columns)])
-    data = _shaping.shaped(_native.read(selection.table, batch_size), None, dtypes or {})
+    data = _shaping.shaped(stored.source_of(selection.table._core, batch_size), None, dtypes or {})
     core = selection.table._core
     is_whole = core.row_numbers() == range(core.stored_rows) and core.num_columns == core.all_columns().num_columns
     (indexed,) = with_index_columns([data]) if is_whole and columns is None and output.format is not NATIVE else [data]
@@ -269,7 +270,7 @@ class Run:
         with _files.blamed(file, False, local):
             if file.format is NATIVE:
                 table = self._open(file)
-                source = _native.read(table if columns is None else table[columns], self.batch_size)
+                source = stored.source_of((table if columns is None else table[columns])._core, self.batch_size)
             else:
                 source = file.format._read(local, columns, self.dtypes or {}, self.batch_size, options)
             source = _shaping.shaped(source, columns, self.dtypes or {})
@@ -290,7 +291,7 @@ class Run:
             if file.format is NATIVE:
                 return part
             path = os.path.join(os.path.dirname(staged), f"{id(task)}-{index}.cln")
-            return _native.read(self._store([part], path, file.path, False, {}), self.batch_size)
+            return stored.source_of(self._store([part], path, file.path, False, {})._core, self.batch_size)
 
         return self.each(spool, range(len(task.parts)))
 

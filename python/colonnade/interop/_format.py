@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from colonnade import _batches
+from colonnade._input import stored
 from colonnade._input.source import Source
 from colonnade.errors import ColonnadeError, InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _native
@@ -127,7 +128,7 @@ class FileFormat(Format):
 
     def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
         """Streams if the format can, and otherwise writes the selection whole."""
-        reason = self.stream_export(selection, dest, batch_size=batch_size or _native.BATCH_SIZE, **options)
+        reason = self.stream_export(selection, dest, batch_size=batch_size or stored.BATCH_SIZE, **options)
         if reason is not None:
             self._warn_whole("written", reason, batch_size)
             self.to_file(selection, dest, **options)
@@ -179,14 +180,14 @@ class FileFormat(Format):
             return self._through_hooks(path, columns, batch_size, options)
         with tempfile.TemporaryDirectory() as folder:  # the mapping outlives the file's name
             table = self.from_file(path, f"{folder}/t.cln", columns=columns, batch_size=batch_size, **options)
-        return _native.read(table, batch_size)
+        return stored.source_of(table._core, batch_size)
 
     def _through_hooks(
         self, path: str, columns: list[str] | None, batch_size: BatchSize, options: Mapping[str, Any]
     ) -> Source:
         from colonnade._input.tables import source_of
 
-        plan = self.stream_import(path, columns=columns, batch_size=batch_size or _native.BATCH_SIZE, **options)
+        plan = self.stream_import(path, columns=columns, batch_size=batch_size or stored.BATCH_SIZE, **options)
         if isinstance(plan, str):
             self._warn_whole("read", plan, batch_size)
             return source_of(self.read_columns(path, columns=columns, **options), (), 0)

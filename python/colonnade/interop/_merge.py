@@ -65,13 +65,13 @@ def _column(name: str, schemas: list[tuple[str, dict[str, Field]]], widen: bool)
     for path, schema in schemas:
         if (field := schema.get(name, Field(name, "null") if widen else None)) is None:
             return f"column {name!r} is in {origin} but not in {path}"
-        if (united := _united(common, field, widen)) is None:
+        if (united := united_field(common, field, widen)) is None:
             return f"column {name!r} is {_described(common)} in {origin} but {_described(field)} in {path}"
         origin, common = path if common.kind == "null" else origin, united
     return common
 
 
-def _united(a: Field, b: Field, widen: bool) -> Field | None:
+def united_field(a: Field, b: Field, widen: bool) -> Field | None:
     if "null" in (a.kind, b.kind):  # a column without values has no type to disagree with
         return changed(b if a.kind == "null" else a, name=a.name, nullable=True)
     if widen and a.kind == b.kind == "struct" and _identity(a) != _identity(b) and not _meaning(a) + _meaning(b):
@@ -80,8 +80,10 @@ def _united(a: Field, b: Field, widen: bool) -> Field | None:
         from colonnade.interop._widening import widest
 
         wider = widest(a, b) if widen and not _meaning(a) + _meaning(b) else None
-        return wider and changed(wider, nullable=a.nullable or b.nullable, metadata=_without_notes(a))
-    children = [_united(*pair, widen) for pair in zip(a.children, b.children, strict=True)]
+        return wider and changed(
+            wider, nullable=a.nullable or b.nullable, metadata=_metadata.without_dtype_notes(a.metadata)
+        )
+    children = [united_field(*pair, widen) for pair in zip(a.children, b.children, strict=True)]
     if any(child is None for child in children):
         return None
     changes: dict[str, Any] = {"children": children, "nullable": a.nullable or b.nullable}
@@ -109,10 +111,6 @@ def _with_all_members(a: Field, b: Field) -> tuple[Field, Field]:
         return changed(struct, children=[members.get(name) or Field(name, "null") for name in names])
 
     return completed(a), completed(b)
-
-
-def _without_notes(field: Field) -> list[tuple[bytes, bytes]]:
-    return [(key, value) for key, value in field.metadata if key not in (_metadata.NUMPY, _metadata.PANDAS)]
 
 
 def family(field: Field) -> str:

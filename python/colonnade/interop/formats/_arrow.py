@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from colonnade import _batches
 from colonnade._core import Array, ArrowStream, Field, Table
+from colonnade._input.stored import fields_of
 from colonnade._optional import require
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 
@@ -52,7 +53,7 @@ def has_categories(field: Field) -> bool:
 
 def categories_of(table: Table, batch_size: int | str) -> dict[int, Array]:
     """For each column with categories at any depth: an array of one row at most that has all of them, in order."""
-    places = [place for place in range(table.num_columns) if has_categories(table.field(place))]
+    places = [place for place, field in enumerate(fields_of(table)) if has_categories(field)]
     seeds: dict[int, Array] = {}
     for arrays in _batches.batches(table.select(places), batch_size, copy=False) if places else ():
         for place, array in zip(places, arrays, strict=True):

@@ -19,5 +19,4 @@ def check(fields: list[_core.Field]) -> None:
 
 
 def write(table: _core.Table, path: str, batch_size: int | str) -> None:
-    check([table.field(index) for index in range(table.num_columns)])
     _core.write_cemir(os.fsencode(path), table.read(), False)

@@ -33,7 +33,6 @@ def check(fields: list[_core.Field]) -> None:
 
 def write(table: _core.Table, path: str, batch_size: int | str) -> None:
     columns = [table.select([index]) for index in range(table.num_columns)]
-    check([column.field(0) for column in columns])
     dtypes = [_dtype(column, batch_size) for column in columns]
     with open(path, "xb") as file:
         file.write(_header(table.names(), dtypes, table.num_rows))

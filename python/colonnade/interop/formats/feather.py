@@ -8,6 +8,7 @@ from colonnade import _metadata
 from colonnade._batches import parse_size
 from colonnade._core import Array, Field, Table
 from colonnade._input.source import Source
+from colonnade._input.stored import fields_of
 from colonnade.interop import _schema
 from colonnade.interop.formats import _arrow
 from colonnade.interop.formats._arrow import pa
@@ -61,7 +62,7 @@ def _open(path: str, places: list[int] | None) -> Iterator[tuple[Any, Any]]:
             yield reader.schema, reader
 
 
-def check(fields: list[Field], *, compression: str | None = "auto", compression_level: int | None = None) -> None:
+def check(fields: list[Field], compression: str | None, compression_level: int | None) -> None:
     _arrow.check_codec(compression, compression_level, ("lz4", "zstd"))
 
 
@@ -74,8 +75,7 @@ def write(
     compression_level: int | None = None,
 ) -> None:
     """`"auto"` is LZ4, as in pyarrow."""
-    fields = [table.field(place) for place in range(table.num_columns)]
-    check(fields, compression=compression, compression_level=compression_level)
+    fields = fields_of(table)
     noted = list(filter(_has_noted_categories, fields))
     schema = _arrow.schema_of(fields, table.metadata + ([(_NOTE, _schema.dumps(noted, []).encode())] if noted else []))
     name = {"auto": "lz4", "none": None, "uncompressed": None}.get(compression or "none", compression)

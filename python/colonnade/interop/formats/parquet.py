@@ -7,6 +7,7 @@ from typing import Any
 from colonnade._batches import parse_size
 from colonnade._core import Array, Field, Table
 from colonnade._input.source import Source
+from colonnade._input.stored import fields_of
 from colonnade._optional import require
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop.formats import _arrow, _parquet_types
@@ -94,11 +95,10 @@ def _int96_fits_nanoseconds(file: Any, leaves: list[int] | None, batch_size: int
     return True
 
 
-def check(fields: list[Field], *, compression: str | None = "auto", **options: Any) -> None:
-    level = options.get("compression_level")
-    _arrow.check_codec(compression, level, ("zstd", "snappy", "gzip", "brotli", "lz4"))
-    if (rows := options.get("row_group_size")) is not None and (type(rows) is not int or rows < 1):
-        raise InvalidArgumentError(f"row_group_size must be a positive number of rows, not {rows!r}")
+def check(fields: list[Field], compression: str | None, compression_level: int | None, row_group_size: object) -> None:
+    _arrow.check_codec(compression, compression_level, ("zstd", "snappy", "gzip", "brotli", "lz4"))
+    if row_group_size is not None and (type(row_group_size) is not int or row_group_size < 1):
+        raise InvalidArgumentError(f"row_group_size must be a positive number of rows, not {row_group_size!r}")
     for field in fields:
         _parquet_types.stand_in(field, field.name)
 
@@ -121,8 +121,7 @@ def write(
     write_page_checksum: bool = True,
 ) -> None:
     """The options are those of pyarrow's that change no value. `"auto"` is Zstandard. A batch is a row group."""
-    fields = [table.field(place) for place in range(table.num_columns)]
-    check(fields, compression=compression, compression_level=compression_level, row_group_size=row_group_size)
+    fields = fields_of(table)
     stored = [_parquet_types.stand_in(field, field.name) for field in fields]
     seeds = _arrow.categories_of(table, batch_size)
     metadata = [entry for entry in table.metadata if entry[0] != _parquet_types.NOTE]

@@ -16,6 +16,7 @@ from colonnade import _core
 from colonnade._batches import batches
 from colonnade._core import Array, Field
 from colonnade._dtypes import BINARY, DECIMAL_BYTES, PLAIN, TEXT, Values, noted_dtype, view
+from colonnade._input.stored import fields_of
 from colonnade._output.numpy import decode
 from colonnade.interop import _schema
 
@@ -30,7 +31,7 @@ _AWKWARD = re.compile(r"[/\\]|^\.$|\.(?=npy\Z)")
 
 def write(table: _core.Table, batch_size: int | str, put: Put, *, pad_text: bool) -> str:
     """Returns the note. Without `pad_text`, text reaches `put` as objects."""
-    fields = [table.field(index) for index in range(table.num_columns)]
+    fields = fields_of(table)
     splitter = _Splitter(put, pad_text)
     names = {field.name: splitter.claim(field.name) for field in sorted(fields, key=_is_awkward)}
     layouts = [

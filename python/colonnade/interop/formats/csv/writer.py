@@ -10,6 +10,7 @@ from typing import Any
 from colonnade import _core
 from colonnade._batches import batches, parse_size
 from colonnade._dtypes import DECIMAL_BYTES, FLOATS, INTEGERS, TEXT
+from colonnade._input.stored import fields_of
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop.formats.csv import layout, readings
 from colonnade.interop.formats.csv.backend import (
@@ -45,7 +46,7 @@ _BATCH_BYTES = 2 << 20
 _WAY_OUT = "leave it out with columns=, or change it with dtypes="
 
 
-def check(fields: list[_core.Field], *, delimiter: str | None = None, formulas: str = "error") -> None:
+def check(fields: list[_core.Field], delimiter: str | None, formulas: str) -> None:
     if delimiter is not None and not re.fullmatch(r"[^\w.+:\\\"' -]", layout.checked_separator(delimiter)):
         raise InvalidArgumentError(f"delimiter={delimiter!r} can be part of a number or a date; use one such as ';'")
     if formulas not in ("error", "escape", "keep"):
@@ -62,8 +63,7 @@ def write(
     table: _core.Table, path: str, batch_size: int | str, *, delimiter: str | None = None, formulas: str = "error"
 ) -> None:
     """The separator follows the extension, and `.gz` or `.zst` after it compresses."""
-    fields = [table.field(index) for index in range(table.num_columns)]
-    check(fields, delimiter=delimiter, formulas=formulas)
+    fields = fields_of(table)
     separator = layout.checked_separator(delimiter or layout.usual_separator(path))
     names = [_defuse(strings(field.name), field.name, formulas)[0].as_py() for field in fields]
     bare = [not layout.needs_quotes(name, separator) for name in names]

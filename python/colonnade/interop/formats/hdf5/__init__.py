@@ -28,7 +28,7 @@ def read(
     return stream.source_of(partial(_opened, path, key, backend, encoding), columns, batch_size)
 
 
-def check(fields: list[_core.Field], *, key: str = "data", backend: Literal["h5py", "pandas"] = "h5py") -> None:
+def check(fields: list[_core.Field], key: str, backend: str) -> None:
     if backend not in ("h5py", "pandas"):
         raise InvalidArgumentError(f"backend must be 'h5py' or 'pandas', not {backend!r}")
     if not isinstance(key, str) or not (key.strip("/") if backend == "pandas" else key):
@@ -47,7 +47,6 @@ def write(
     key: str = "data",
     backend: Literal["h5py", "pandas"] = "h5py",
 ) -> None:
-    check([table.field(index) for index in range(table.num_columns)], key=key, backend=backend)
     if backend == "pandas":
         from colonnade.interop.formats.hdf5 import pandas_writer
 

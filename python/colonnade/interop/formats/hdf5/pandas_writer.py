@@ -9,6 +9,7 @@ from colonnade import _core, _metadata
 from colonnade._batches import batches, parse_size
 from colonnade._core import Array, Field
 from colonnade._dtypes import FLOATS, PLAIN, TEXT, view
+from colonnade._input.stored import fields_of
 from colonnade._optional import require
 from colonnade._output.layout import layout_of
 from colonnade._output.numpy import decode
@@ -39,7 +40,7 @@ def check(fields: list[Field]) -> None:
 
 
 def write(table: _core.Table, path: str, batch_size: int | str, key: str) -> None:
-    fields = [table.field(index) for index in range(table.num_columns)]
+    fields = fields_of(table)
     columns = {field.name: _Column(field, split.pieces_of(table, at, batch_size)) for at, field in enumerate(fields)}
     levels = {name: label for name, label in layout_of(table.metadata).levels.items() if name in columns}
     if len(levels) == len(columns):  # pandas writes nothing for a frame without columns
@@ -82,7 +83,7 @@ def write(table: _core.Table, path: str, batch_size: int | str, key: str) -> Non
 
 def _narrowed(table: _core.Table, batch_size: int | str, width: int) -> int | str:
     """Fewer rows, if padding all text to its longest value would make a batch much larger than was asked."""
-    texts = sum(table.field(index).kind in TEXT for index in range(table.num_columns))
+    texts = sum(field.kind in TEXT for field in fields_of(table))
     if isinstance(batch_size, int) or not texts or not table.num_rows:
         return batch_size
     return max(1, min(table.rows_within(0, size := parse_size(batch_size)), size // (texts * width)))

@@ -10,6 +10,7 @@ import pyarrow as pa
 from colonnade import _core
 from colonnade._batches import batches
 from colonnade._dtypes import BINARY, FLOATS, INTEGERS, TEXT
+from colonnade._input.stored import fields_of
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _schema
 from colonnade.interop.formats.json._layouts import check_orient, has_lines
@@ -26,7 +27,7 @@ _TABLE_SCHEMA_TYPES = {
 }
 
 
-def check(fields: list[_core.Field], *, orient: str | None = None, lines: bool | None = None) -> None:
+def check(fields: list[_core.Field], orient: str | None, lines: bool | None) -> None:
     check_orient(orient, bool(lines))
     for column in fields:
         pending = [column]
@@ -44,9 +45,9 @@ def check(fields: list[_core.Field], *, orient: str | None = None, lines: bool |
 def write(
     table: _core.Table, path: str, batch_size: int | str, *, orient: str | None = None, lines: bool | None = None
 ) -> None:
-    fields, names = [table.field(i) for i in range(table.num_columns)], table.names()
+    fields, names = fields_of(table), table.names()
     lines = has_lines(path, lines)
-    check(fields, orient=orient, lines=lines)
+    check_orient(orient, lines)  # the extension may have said that there are lines
     if orient is None and names and not table.num_rows:
         raise InvalidArgumentError(
             f"with no rows, records cannot name column {names[0]!r} or any other; "

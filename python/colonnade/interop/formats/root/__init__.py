@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from colonnade._batches import batches, parse_size
 from colonnade._core import Array, Field, Table
 from colonnade._input.source import Source
+from colonnade._input.stored import fields_of
 from colonnade.errors import (
     ColumnNotFoundError,
     CorruptFileError,
@@ -138,13 +139,11 @@ def _read(tree: branches.Tree, chosen: list[_Column], batch_size: int | str) -> 
 
 def check(
     fields: list[Field],
-    *,
-    treename: str = "events",
-    backend: str = "auto",
-    output_format: str | None = None,
-    compression_level: int | None = None,
-    compression_algorithm: str | None = None,
-    multithreading: bool = True,
+    treename: str,
+    backend: str,
+    output_format: str | None,
+    compression_level: int | None,
+    compression_algorithm: str | None,
 ) -> None:
     if not isinstance(treename, str) or not re.fullmatch(r"\w[\w+-]{0,199}", treename, re.ASCII):
         raise InvalidArgumentError(f"treename={treename!r} must be 1 to 200 ASCII letters, digits, '_', '+' or '-'")
@@ -174,8 +173,7 @@ def write(
     multithreading: bool = True,
 ) -> None:
     """`multithreading` is accepted for colstore's callers. One thread fills the tree, so that rows keep their order."""
-    fields = [table.field(index) for index in range(table.num_columns)]
-    check(fields, treename=treename, backend=backend, output_format=output_format)
+    fields = fields_of(table)
     compression = _compression(compression_algorithm, compression_level)
     rntuple = _is_rntuple(output_format)
     if table.num_rows:
