@@ -34,8 +34,8 @@ from colonnade.errors import (
 if TYPE_CHECKING:
     from colonnade import interop
     from colonnade.engines.dask import read_dask, to_dask_store
-    from colonnade.interop._convert import convert, saveas
-    from colonnade.interop._shortcuts import (
+    from colonnade.interop._convert import (
+        convert,
         from_csv,
         from_feather,
         from_hdf,
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         from_npz,
         from_parquet,
         from_root,
+        saveas,
         to_root,
     )
 else:
@@ -55,9 +56,9 @@ else:
             from colonnade.engines import dask
 
             return getattr(dask, name)
-        import colonnade.interop._shortcuts as shortcuts
+        import colonnade.interop._convert as verbs
 
-        return globals()["interop"] if name == "interop" else getattr(shortcuts, name)
+        return globals()["interop"] if name == "interop" else getattr(verbs, name)
 
     def __dir__():
         return sorted({*globals(), *__all__})

@@ -10,8 +10,8 @@ from colonnade import _text
 from colonnade._remote import size_of
 from colonnade.errors import ColonnadeError
 from colonnade.interop import _plan
-from colonnade.interop._convert import Run, Task
 from colonnade.interop._options import Typed
+from colonnade.interop._run import Run, Task
 
 # Errors name the way out as Python spells it.
 _FLAGS = {
