@@ -88,7 +88,8 @@ void EncodeBlob(Bytes bytes, const Primer* primer, PageWriter& out) {
     const Scratch<uint8_t> memory(ZSTD_compressBound(bytes.size()));
     const std::span frame(memory.data(), ZSTD_compressBound(bytes.size()));
     size_t size = primer ? primer->Compress(bytes, frame) : CompressAlone(bytes, kLevel, frame);
-    if (out.effort() == Effort::kMax) {  // a deeper search can do worse, as on random digits
+    // A deeper search finds nothing in noise, and can do worse, as on random digits.
+    if (out.effort() == Effort::kMax && size < bytes.size()) {
       const Scratch<uint8_t> other(frame.size());
       const size_t deeper = CompressAlone(bytes, kMaxEffortLevel, {other.data(), frame.size()});
       if (deeper < size) std::memcpy(frame.data(), other.data(), size = deeper);

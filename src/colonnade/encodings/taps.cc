@@ -17,7 +17,7 @@ float BitsOf(T error) {
 template <class T>
 std::pair<uint32_t, float> BestLag(std::span<const T> values) {
   constexpr size_t kSampled = 96;
-  const size_t longest = std::min(kLongestLag, values.size() / 4);
+  const size_t longest = std::min(kLongestLag, values.size() / 16);
   std::array<float, kLongestLag + 1> bits{};
   for (size_t i = 0; i < kSampled; ++i) {
     const T* value = &values[longest + SpreadPosition(i, kSampled, values.size() - longest)];
@@ -43,7 +43,7 @@ template <class T>
 std::vector<Tap> FitTaps(std::span<const T> values) {
   std::vector<uint32_t> lags = {1, 2, 3, 4, 5, 6, 7, 8};
   if (const auto [lag, saved] = BestLag(values); lag > lags.back() && saved > -0.3F) lags.push_back(lag);
-  const size_t rows = std::min<size_t>(values.size() - lags.back(), 2048);
+  const size_t rows = std::clamp<size_t>(values.size() / 8, 192, 2048);
   std::vector<Series> earlier(lags.size(), Series(rows));
   Series present(rows);
   for (size_t i = 0; i < rows; ++i) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 
 #include "colonnade/encodings/regression.h"
 #include "colonnade/format/node_plan.h"
@@ -10,12 +11,17 @@ namespace colonnade {
 
 // Short windows of rows from all over a column of numbers, as the doubles that a term makes of them.
 struct NumberSample {
+  static constexpr size_t kRows = 512;
+
   explicit NumberSample(const NodePlan& plan);
 
   int64_t origin = 0;
   double unit = 0;  // the least difference seen, or zero if it never changes
   // For each sampled row, its value and the two before it.
   std::array<Series, 3> values;
+  // For the sampled rows, and for those before them: whether the value rose, and whether it fell.
+  std::array<std::bitset<kRows>, 2> rises;
+  std::array<std::bitset<kRows>, 2> falls;
 };
 
 // One page of a column.

@@ -49,7 +49,7 @@ class Relater {
     NodePlan* plan;
     std::optional<NumberSample> numbers{};
     std::optional<PageSample> page{};
-    float bits = 0;  // per row, alone
+    std::optional<float> bits{};  // per row, alone
     std::optional<NodePlan> offer{};
     float saved = 0;
     std::vector<size_t> inputs{};  // these two are places in `columns_`
@@ -63,7 +63,6 @@ class Relater {
     if (plan.column.field()->shape() == Shape::kNumber || plan.column.field()->shape() == Shape::kList)
       column.numbers.emplace(plan);
     column.page.emplace(plan, (rows_ - page_rows_) / 2, page_rows_);
-    column.bits = Trial(plan);
   }
 
   // Bits per row.
@@ -102,21 +101,22 @@ class Relater {
     Column& column = columns_[target];
     column.offer.reset();
     column.saved = 0;
-    if (column.bits < 0.1F) return;
     std::vector<Sampled> inputs;
     for (size_t input = target - std::min(target, kReach); input < std::min(columns_.size(), target + kReach + 1);
          ++input) {
       if (MayUse(target, input)) inputs.push_back(columns_[input].sampled());
     }
     const auto consider = [&](const Relation& relation, bool keeps_dictionary) {
+      if (!column.bits) column.bits = Trial(*column.plan);
+      if (*column.bits < 0.1F) return;
       NodePlan plan = *column.plan;
       plan.relation = relation;
       if (!keeps_dictionary) plan.dictionary = nullptr;
       for (const size_t place : relation.Inputs()) plan.inputs[place] = columns_[IndexOf(place)].plan;
       // Needing other columns has a price in time, and in the bytes that a read of this one fetches.
       const float price =
-          0.01F * column.bits + 0.1F * float(relation.terms.size()) + 0.5F * float(relation.sort_keys.size());
-      if (const float saved = column.bits - Trial(plan) - price - 200 / float(rows_); saved > column.saved) {
+          0.01F * *column.bits + 0.1F * float(relation.terms.size()) + 0.5F * float(relation.sort_keys.size());
+      if (const float saved = *column.bits - Trial(plan) - price - 200 / float(rows_); saved > column.saved) {
         column.saved = saved;
         column.offer = std::move(plan);
       }

@@ -23,17 +23,37 @@ Series SeriesOf(const NumberSample& sample, Basis basis, bool is_previous) {
   return Centered(std::move(series));
 }
 
+struct Lead {
+  Relation::Term term;
+  const NumberSample* sample;
+  float agreement;  // of its moves with the target's, or against them, in squared standard deviations of chance
+};
+
+// At most `most`, the likeliest first, and none if chance explains them all.
+std::vector<Lead> LikelyLeads(const NumberSample& target, std::span<const Sampled> inputs, size_t most) {
+  std::vector<Lead> leads;
+  for (const Sampled& input : inputs) {
+    for (size_t back = 0; input.numbers && back < 2; ++back) {
+      const auto& rises = input.numbers->rises[back];
+      const auto& falls = input.numbers->falls[back];
+      const auto with = float(((target.rises[0] & rises) | (target.falls[0] & falls)).count());
+      const auto against = float(((target.rises[0] & falls) | (target.falls[0] & rises)).count());
+      leads.push_back({{input.column, back == 1, input.numbers->origin, 0},
+                       input.numbers,
+                       (with - against) * (with - against) / (with + against + 1)});
+    }
+  }
+  std::ranges::stable_sort(leads, std::greater(), &Lead::agreement);
+  leads.resize(leads.empty() || leads[0].agreement < 12 ? 0 : std::min(most, leads.size()));
+  return leads;
+}
+
 class SumSearch {
  public:
-  SumSearch(const NumberSample& target, std::span<const Sampled> inputs, Basis basis)
+  SumSearch(const NumberSample& target, std::span<const Lead> leads, Basis basis)
       : unit_(target.unit), target_(SeriesOf(target, basis, false)) {
-    for (const Sampled& input : inputs) {
-      for (const bool is_previous : {false, true}) {
-        if (!input.numbers) continue;
-        options_.push_back(
-            {{input.column, is_previous, input.numbers->origin, 0}, SeriesOf(*input.numbers, basis, is_previous)});
-      }
-    }
+    for (const Lead& lead : leads)
+      options_.push_back({lead.term, SeriesOf(*lead.sample, basis, lead.term.is_previous)});
   }
 
   struct Found {
@@ -126,7 +146,7 @@ bool AreProportional(const NumberSample& a, const NumberSample& b) {
 
 NumberSample::NumberSample(const NodePlan& plan) {
   constexpr size_t kWindows = 32;
-  constexpr size_t kWindow = 18;
+  constexpr size_t kWindow = kRows / kWindows + 2;
   std::vector<InputKeys> windows;
   for (size_t i = 0; i < kWindows; ++i) {
     const size_t first = (2 * i + 1) * (plan.column.length() - kWindow) / (2 * kWindows);
@@ -140,6 +160,12 @@ NumberSample::NumberSample(const NodePlan& plan) {
     for (size_t back = 0; back < values.size(); ++back)
       values[back].insert(values[back].end(), row.begin() + 2 - back, row.end() - back);
   }
+  for (size_t back = 0; back < 2; ++back) {
+    for (size_t i = 0; i < kRows; ++i) {
+      rises[back][i] = values[back][i] > values[back + 1][i];
+      falls[back][i] = values[back][i] < values[back + 1][i];
+    }
+  }
   Series sorted = values[0];
   std::ranges::sort(sorted);
   for (size_t i = 1; i < sorted.size(); ++i) {
@@ -150,14 +176,15 @@ NumberSample::NumberSample(const NodePlan& plan) {
 std::vector<Relation> SumsFor(const Sampled& target, std::span<const Sampled> inputs) {
   std::vector<Relation> relations;
   if (!target.numbers) return relations;
-  for (const Sampled& input : inputs) {
-    if (!target.page->keys.type.is_float() || !input.numbers || !AreProportional(*target.numbers, *input.numbers))
-      continue;
-    relations.push_back({.terms = {{input.column, false, input.numbers->origin, 1}}});
-    break;
+  // The time for this does not depend on the rows, so short segments get fewer leads.
+  const std::vector<Lead> leads = LikelyLeads(*target.numbers, inputs, 6 + target.page->keys.all().size() / 512);
+  if (leads.empty()) return relations;
+  if (Relation::Term term = leads[0].term; target.page->keys.type.is_float() && !term.is_previous) {
+    term.weight = 1;
+    if (AreProportional(*target.numbers, *leads[0].sample)) relations.push_back({.terms = {term}});
   }
-  const SumSearch values(*target.numbers, inputs, Basis::kValues);
-  const SumSearch changes(*target.numbers, inputs, Basis::kChanges);
+  const SumSearch values(*target.numbers, leads, Basis::kValues);
+  const SumSearch changes(*target.numbers, leads, Basis::kChanges);
   const float alone = std::min(values.Alone().bits, changes.Alone().bits);
   const auto consider = [&](SumSearch::Found a, SumSearch::Found b) {
     if (b.bits < a.bits) a = std::move(b);
