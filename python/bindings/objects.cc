@@ -1,4 +1,6 @@
-// Text and bytes, to and from lists of Python objects.
+// Text and bytes, to and from lists of Python objects, and decimals to them.
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "bindings.h"
@@ -56,24 +58,64 @@ nb::object MakeObject(std::string_view value, bool is_text) {
   Fail(Fault::kCorrupt, "text is not valid UTF-8");
 }
 
-nb::object ToObjects(const Array& array) {
-  if (array.shape() != Shape::kBytes && array.field->kind != Kind::kFixedBinary) {
-    Fail(Fault::kType, "only text and bytes become objects");
+// A decimal as Python parses it, from an integer of up to 32 bytes in two's complement.
+nb::object TextOfDecimal(std::string_view value, int32_t scale) {
+  constexpr uint64_t kGroup = 1'000'000'000'000'000'000;
+  const bool is_negative = (uint8_t(value.back()) & 0x80) != 0;
+  std::array<uint64_t, 4> limbs;
+  limbs.fill(is_negative ? ~uint64_t{0} : 0);
+  std::memcpy(limbs.data(), value.data(), value.size());
+  for (bool carry = true; uint64_t& limb : limbs) {
+    if (is_negative) carry = __builtin_add_overflow(~limb, uint64_t{carry}, &limb);
   }
+  std::array<uint64_t, 4> groups;  // of 18 digits, lowest first
+  size_t count = 0;
+  while ((limbs[1] | limbs[2] | limbs[3]) != 0) {
+    __uint128_t rest = 0;
+    for (size_t i = limbs.size(); i-- > 0; rest %= kGroup) {
+      rest = rest << 64 | limbs[i];
+      limbs[i] = uint64_t(rest / kGroup);
+    }
+    groups[count++] = uint64_t(rest);
+  }
+  std::array<char, 128> text = {is_negative ? '-' : '+'};
+  char* end = std::to_chars(&text[1], &text[21], limbs[0]).ptr;
+  for (; count > 0; end += 18) {
+    uint64_t group = groups[--count];
+    for (size_t i = 18; i-- > 0; group /= 10) end[i] = char('0' + group % 10);
+  }
+  *end++ = 'e';
+  return MakeObject({text.data(), std::to_chars(end, end + 12, -int64_t{scale}).ptr}, true);
+}
+
+nb::object ToObjects(const Array& array) {
+  const Kind kind = array.field->kind;
+  if (array.shape() != Shape::kBytes && kind != Kind::kFixedBinary && !IsDecimal(kind)) {
+    Fail(Fault::kType, "only text, bytes and decimals become objects");
+  }
+  const nb::object decimal = IsDecimal(kind) ? nb::module_::import_("decimal").attr("Decimal") : nb::object();
+  const auto make = [&](std::string_view value) {
+    return decimal ? decimal(TextOfDecimal(value, array.field->scale)) : MakeObject(value, IsText(kind));
+  };
   // A value that was seen lately shares its object, which saves most of the time and memory of repetitive text.
-  std::vector<std::pair<std::string_view, nb::object>> recent(std::bit_ceil(std::min<size_t>(array.length, 1 << 14)));
+  struct Seen {
+    uint64_t hash;
+    size_t row;
+    PyObject* object;  // the list owns it
+  };
+  std::vector<Seen> recent(std::bit_ceil(std::min<size_t>(array.length, 1 << 13)));
   const nb::object list = nb::steal(PyList_New(Py_ssize_t(array.length)));
   if (!list) throw nb::python_error();
   for (size_t row = 0; row < array.length; ++row) {
-    nb::handle item = Py_None;
+    nb::object item = nb::none();
     if (array.IsValid(row)) {
       const std::string_view value = array.Value(row);
-      auto& [seen, object] = recent[Hash64(AsBytes(value)) & (recent.size() - 1)];
-      if (!object || seen != value) object = MakeObject(value, IsText(array.field->kind));
-      seen = value;
-      item = object;
+      const uint64_t hash = Hash64(AsBytes(value));
+      Seen& seen = recent[hash & (recent.size() - 1)];
+      item = seen.hash == hash && seen.object && array.Value(seen.row) == value ? nb::borrow(seen.object) : make(value);
+      seen = {hash, row, item.ptr()};
     }
-    PyList_SET_ITEM(list.ptr(), row, item.inc_ref().ptr());
+    PyList_SET_ITEM(list.ptr(), row, item.release().ptr());
   }
   return list;
 }

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -120,3 +121,13 @@ def test_what_would_change_is_refused(path, values, cause):
         cn.store({"culprit": values}, path)
     assert "culprit" in str(error.value)
     assert not path.exists()
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.decimal32(9, 2), pa.decimal64(18, 0), pa.decimal128(38, 9), pa.decimal256(76, 40)]
+)
+def test_decimals_of_every_length(path, kind):
+    wholes = [n * sign for e in range(kind.precision) for n in (10**e, 10**e - 1, 2 ** (3 * e)) for sign in (1, -1)]
+    values = [Decimal(f"{whole}e{-kind.scale}") for whole in wholes] + [None]
+    read = cn.store({"d": pa.array(values, kind)}, path)["d"].array()
+    assert list(map(repr, read)) == list(map(repr, values))

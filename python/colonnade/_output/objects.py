@@ -2,9 +2,9 @@
 
 import contextlib
 import datetime as dt
+import gc
 import itertools
-from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,11 +21,17 @@ _EPOCH = dt.datetime(1970, 1, 1)
 def to_objects(array: Array) -> list[Any]:
     """One object per row, and None for a null."""
     kind = array.field.kind
-    if kind in TEXT or kind in BINARY or kind == "fixed_binary":
+    if kind in TEXT or kind in BINARY or kind in DECIMAL_BYTES or kind == "fixed_binary":
         return array.to_objects()
     if array.null_count == len(array):
         return [None] * len(array)
-    values = _values(array)
+    collects = gc.isenabled()
+    gc.disable()  # it would go over the new lists and dicts again and again, for half of the time
+    try:
+        values = _values(array)
+    finally:
+        if collects:
+            gc.enable()
     if array.null_count:
         for row in np.flatnonzero(view(array.mask(), bool)).tolist():
             values[row] = None
@@ -40,11 +46,7 @@ def _values(array: Array) -> list[Any]:
         values = _as_numpy(array)
         return list(values.tolist() if kind == "fixed_list" else values)
     if kind in PLAIN:
-        return list(view(array.values, PLAIN[kind]).tolist())
-    if width := DECIMAL_BYTES.get(kind):
-        exponent = -field.scale
-        raw = view(array.values, f"V{width}").tolist()
-        return [Decimal(f"{int.from_bytes(value, 'little', signed=True)}e{exponent}") for value in raw]
+        return cast("list[Any]", view(array.values, PLAIN[kind]).tolist())
     if kind in ("timestamp", "duration", "date32", "date64", "time32", "time64"):
         try:
             return _times(array)
@@ -59,9 +61,10 @@ def _values(array: Array) -> list[Any]:
         names = [child.name for child in field.children]
         if len(set(names)) == len(names):
             members = [to_objects(child) for child in array.children]
-            rows = [
-                {name: member[row] for name, member in zip(names, members, strict=True)} for row in range(len(array))
-            ]
+            rows: list[Any] = [{} for _ in range(len(array))]
+            for name, member in zip(names, members, strict=True):
+                for row, value in zip(rows, member, strict=True):
+                    row[name] = value
             for name in (child.name for child in field.children if _metadata.note(child.metadata, _metadata.OPTIONAL)):
                 for row in rows:
                     if row[name] is None:
