@@ -17,7 +17,7 @@ def source_of(table: _core.Table, batch_size: int | str | None = None) -> Source
         if not table.num_columns:
             yield [], table.num_rows
             return
-        for arrays in _batches.batches(table, batch_size or BATCH_SIZE, copy=False):
+        for arrays in _batches.batches(table, batch_size or BATCH_SIZE, False):
             yield arrays, len(arrays[0])
 
     return Source(fields_of(table), table.metadata, batches(), False, table.num_rows)
