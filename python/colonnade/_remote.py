@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import re
 import shutil
@@ -123,13 +124,17 @@ class Url:
                 raise
 
     @property
+    def _without_query(self) -> str:
+        return self.name.partition("?")[0] if self.name.startswith(("http://", "https://")) else self.name
+
+    @property
     def is_pattern(self) -> bool:
         """Only `*` makes one, since `?` starts a query."""
-        return "*" in self.name
+        return "*" in self._without_query
 
     def files(self) -> list["Url"]:
         """Those of a glob, or of a folder, which ends in `/`. Any other URL is one file, and costs no listing."""
-        if not self.name.endswith("/") and not self.is_pattern:
+        if not self._without_query.endswith("/") and not self.is_pattern:
             return [self]
         if self.is_pattern:
             with self.located() as (system, path):
@@ -164,6 +169,16 @@ def _files_among(entries: Mapping[str, Any]) -> list[str]:
     return [name for name, entry in entries.items() if entry["type"] == "file"]
 
 
+def _renew_locks() -> None:
+    _LOCKS[:] = [threading.RLock() for _ in range(61)]
+
+
+# Tables that share a file object share its position, so the object picks the lock. A fork may copy a lock that is held.
+_LOCKS: list[contextlib.AbstractContextManager[Any]] = []
+_renew_locks()
+os.register_at_fork(after_in_child=_renew_locks)
+
+
 class FileObject:
     """A binary file, which stays its owner's to close."""
 
@@ -172,19 +187,30 @@ class FileObject:
         if hasattr(file, "encoding"):
             raise UnsupportedTypeError(f"{self.name} is open as text; open it in binary mode")
         self._file = file
-        self._lock = threading.Lock()
+        # Forked processes share the position of an open file, so a plain one is read without it.
+        self._is_plain = type(file.raw if type(file) is io.BufferedReader else file) is io.FileIO
+
+    @property
+    def _lock(self) -> contextlib.AbstractContextManager[Any]:
+        return _LOCKS[id(self._file) % len(_LOCKS)]
 
     def fetch(self, ranges: list[tuple[int, int]]) -> list[bytes]:
         with self._lock, _translated(self.name):
             return [self._read(start, end) for start, end in ranges]
 
     def _read(self, start: int, end: int) -> bytes:
-        self._file.seek(start)
         parts = []
-        while start < end and (part := self._file.read(end - start)):  # a raw file may give less than was asked
+        while start < end and (part := self._read_some(start, end - start)):  # a file may give less than was asked
             parts.append(part)
             start += len(part)
         return b"".join(parts)
+
+    def _read_some(self, start: int, size: int) -> bytes:
+        if self._is_plain:
+            return os.pread(self._file.fileno(), size, start)
+        self._file.seek(start)
+        part: bytes = self._file.read(size)
+        return part
 
     def size(self) -> int:
         with self._lock, _translated(self.name):

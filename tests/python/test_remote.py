@@ -1,8 +1,13 @@
 """Reads and writes against a real S3 server on loopback, and through file objects."""
 
+import http.server
 import io
+import os
 import pickle
+import signal
 import tempfile
+import threading
+import time
 
 import numpy as np
 import polars as pl
@@ -134,6 +139,71 @@ def test_file_objects_and_failed_or_short_ranges():
     file.close()
     with pytest.raises(cn.StorageError, match="closed"):
         table.arrow()
+
+
+def test_tables_that_share_a_file_object_take_turns():
+    class Slow(io.BytesIO):
+        def read(self, size):
+            time.sleep(0.005)
+            return super().read(size)
+
+    cn.store(SOURCE, file := Slow())
+    assert cn.open([file] * 4)[["x"]].arrow().equals(pa.concat_tables([SOURCE.select(["x"])] * 4))
+
+
+def test_an_open_file_is_read_without_its_position(path):
+    """Forked processes share that."""
+    cn.store(SOURCE, path)
+    for buffering in -1, 0:
+        with path.open("rb", buffering) as file:
+            assert cn.open(file).arrow().equals(SOURCE)
+            assert file.tell() == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_during_a_read_of_a_file_object():
+    class Stalling(io.BytesIO):
+        def read(self, size):
+            if threading.current_thread().name == "stalled":
+                reading.set()
+                forked.wait()
+            return super().read(size)
+
+    reading, forked = threading.Event(), threading.Event()
+    cn.store(SOURCE, file := Stalling())
+    table = cn.open(file)
+    thread = threading.Thread(target=table["y"].array, name="stalled")
+    thread.start()
+    reading.wait()
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(20)
+            status = int(table["row"][7] != 7)
+        finally:
+            os._exit(status)
+    forked.set()
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("query", ["scope=*", "signature=a/"])
+def test_a_query_makes_neither_a_glob_nor_a_folder(path, query):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            self.send_response(206)
+            self.end_headers()
+            self.wfile.write(path.read_bytes()[first : last + 1])
+
+    cn.store({"n": [1, 2]}, path)
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            assert list(cn.open(f"http://127.0.0.1:{server.server_port}/t.cln?{query}")["n"].array()) == [1, 2]
+        finally:
+            server.shutdown()
 
 
 def test_convert_between_a_store_and_local_files(s3, tmp_path, monkeypatch):
