@@ -41,17 +41,20 @@ def batches(core: _core.Table, size: Any, copy: bool) -> Iterator[list[_core.Arr
     """The columns of each batch of `size` rows or, if that is text, about that many bytes. There is at least one.
 
     A bad size raises here, not at the first batch."""
-    check_size(size)
-    return _cut(core, 0, parse_size(size), copy) if isinstance(size, str) else _cut(core, operator.index(size), 0, copy)
+    size = checked_size(size)
+    return _cut(core, 0, parse_size(size), copy) if isinstance(size, str) else _cut(core, size, 0, copy)
 
 
-def check_size(size: Any) -> None:
+def checked_size(size: Any) -> int | str:
+    """A number becomes Python's own, since NumPy's wrap around."""
     if isinstance(size, str):
         parse_size(size)
-    elif isinstance(size, bool) or not hasattr(size, "__index__"):
+        return size
+    if isinstance(size, bool) or not hasattr(size, "__index__"):
         raise UnsupportedTypeError(f"a batch size is a number of rows, or text such as '256 MiB', not {size!r}")
-    elif size < 1:
+    if size < 1:
         raise InvalidArgumentError(f"a batch needs at least one row, not {size}")
+    return operator.index(size)
 
 
 def _cut(core: _core.Table, rows: int, nbytes: int, copy: bool) -> Iterator[list[_core.Array]]:

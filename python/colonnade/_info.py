@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from colonnade import _core, _metadata, _text
 from colonnade._paths import Paths
@@ -76,13 +76,13 @@ def _cells(column: ColumnInfo) -> list[str]:
     ]
 
 
-def info(path: Paths, *, storage_options: Options = None) -> TableInfo:
+def info(path: Paths | BinaryIO, *, storage_options: Options = None) -> TableInfo:
     """Each column's type, nulls, least and greatest value, size and encodings."""
     snapshot = snapshot_of(path, True, storage_options)
     table, size = snapshot.core, sum(core.file_bytes for _, core in snapshot.files)
     columns = {column.name: column for column in map(_column_info, table.describe())}
     metadata = _metadata.visible(table.metadata)
-    shown = snapshot.path if isinstance(path, list | tuple) else path
+    shown = path if isinstance(path, str | bytes | os.PathLike) else snapshot.path
     return TableInfo(os.fsdecode(shown), table.num_rows, table.num_segments, size, metadata, columns)
 
 

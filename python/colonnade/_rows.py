@@ -49,7 +49,11 @@ def head(core: _core.Table, n: int) -> _core.Table:
 
 
 def tail(core: _core.Table, n: int) -> _core.Table:
-    return _sliced(core, slice(-n, None) if n else slice(0))
+    try:
+        count = operator.index(n)  # NumPy's integers wrap around when negated
+    except TypeError:
+        raise UnsupportedTypeError(f"a number of rows must be an integer, not {n!r}") from None
+    return _sliced(core, slice(-count, None) if count else slice(0))
 
 
 def _one(core: _core.Table, index: int) -> _core.Table:

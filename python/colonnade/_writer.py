@@ -13,7 +13,7 @@ from colonnade._metadata import UserMetadata
 from colonnade._paths import Path, absolute, exists, is_url
 from colonnade._remote import FileObject, Options, Url, is_file_object, uploaded
 from colonnade._table import Table, open
-from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
+from colonnade.errors import ColumnNotFoundError, InvalidArgumentError, UnsupportedTypeError
 
 Compression = Literal["auto", "max", "none"]
 COMPRESSIONS: tuple[Compression, ...] = get_args(Compression)
@@ -87,6 +87,8 @@ class Writer:
         check_compression(compression)
         if not overwrite and os.path.lexists(self._path):  # fail before the work; the commit checks again
             raise exists(path)
+        if column_metadata and not isinstance(column_metadata, Mapping):
+            raise UnsupportedTypeError(f"column_metadata must be a dict by column, not {column_metadata!r}")
         self._metadata = metadata
         self._column_metadata = column_metadata or {}
         self._overwrite = bool(overwrite)

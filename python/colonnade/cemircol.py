@@ -9,7 +9,6 @@ import datetime as dt
 import importlib.util
 import os
 import struct
-import tempfile
 from collections.abc import Mapping
 from typing import Any, final
 
@@ -78,15 +77,18 @@ def from_parquet(parquet_path: Path, cemir_path: Path) -> None:
 
 
 def _convert(source: Path, output: Path, format: str) -> None:
-    target = os.fsdecode(absolute(output))
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".colonnade-") as folder:
-        stored = os.path.join(folder, "table.cln")
-        importer = getattr(cn, f"from_{format}")
-        with importer(os.fsdecode(source), stored) as table:
-            if _is_cemir(os.fsencode(target)):
-                CemircolWriter.write(target, {name: _values_of(table[name]) for name in table.columns})
+    from colonnade.interop import _files, _plan
+    from colonnade.interop._builtin import NATIVE
+
+    target = _plan.File(os.fsdecode(path := absolute(output)), NATIVE)
+    _plan.check_output(target, True, None)
+    with _files.staged_output(target, True, None) as staged:
+        stored = f"{os.path.dirname(staged)}/table.cln"  # the output's own extension must not choose the format
+        with getattr(cn, f"from_{format}")(os.fsdecode(source), stored) as table:
+            if _is_cemir(path):
+                CemircolWriter.write(staged, {name: _values_of(table[name]) for name in table.columns})
             else:
-                os.replace(stored, target)
+                os.replace(stored, staged)
 
 
 def _values_of(column: cn.Column) -> Any:

@@ -46,6 +46,22 @@ def test_a_merge_keeps_the_order_of_lists_and_numbers(workers):
     assert names() == ["all.cln", "first.cln", "last.cln", "last.feather"]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["csv", "json", "parquet", "feather", "npz", "h5", "pandas.h5", "root", "cstore"])
+def test_a_batch_size_may_be_a_numpy_integer(name):
+    data = {"x": list(range(1000)), "s": ["a"] * 1000}
+    options = {"backend": "pandas"} if name == "pandas.h5" else {}
+    cn.store(data, "t.cln").saveas(f"t.{name}", batch_size=np.uint8(200), **options)
+    assert cn.convert(f"t.{name}", "back.cln", batch_size=np.uint8(200)).arrow().to_pydict() == data
+
+
+@pytest.mark.parametrize("option", ["read_options", "write_options", "max_workers"])
+def test_an_option_of_the_wrong_type_is_named(option):
+    with pytest.raises(cn.ColonnadeError, match=option):
+        cn.convert("r1.parquet", **{option: ["x"]})
+    assert names() == []
+
+
 def test_names_and_results():
     assert cn.convert("r1.parquet")["x"][0] == 1
     assert [len(table) for table in cn.convert(["r2.parquet"])] == [1]

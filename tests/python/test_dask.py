@@ -70,6 +70,11 @@ def test_guide(tmp_path, monkeypatch, s3):
     assert tuple(doctest.DocTestRunner().run(examples)) == (0, page.count(">>>"))
 
 
+def test_a_file_object_is_refused(folder):
+    with next(folder.iterdir()).open("rb") as file, pytest.raises(cn.UnsupportedTypeError, match="a path or a URL"):
+        read_dask(file)
+
+
 def test_rows_columns_and_filters(folder):
     whole = cn.open(folder).frame()
     pd.testing.assert_frame_equal(read_dask(folder).compute(), whole)

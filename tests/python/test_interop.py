@@ -98,6 +98,13 @@ def test_each_verb(ds, name):
     assert values(back) == {"price": DATA["price"][1:]}
 
 
+@pytest.mark.parametrize("extension", ["cln", "parquet", "cstore"])
+def test_a_built_in_format_serves_a_plugin_through_the_hooks(ds, extension):
+    format = cn.interop.file_format_for_extension(extension)
+    format.write_file(cn.interop.Selection.of(ds["qty"].where("id > 1")), f"out.{extension}")
+    assert values(format.from_file(f"out.{extension}", "back.cln", columns=["qty"])) == {"qty": [8, 9]}
+
+
 def test_hdf5_examples(ds):
     ds.to_hdf("data.h5", backend="pandas", key="table")
     assert pd.read_hdf("data.h5", "table").equals(ds.frame())

@@ -123,9 +123,7 @@ def test_what_would_change_is_refused(path, values, cause):
     assert not path.exists()
 
 
-@pytest.mark.parametrize(
-    "kind", [pa.decimal32(9, 2), pa.decimal64(18, 0), pa.decimal128(38, 9), pa.decimal256(76, 40)]
-)
+@pytest.mark.parametrize("kind", [pa.decimal32(9, 2), pa.decimal64(18, 0), pa.decimal128(38, 9), pa.decimal256(76, 40)])
 def test_decimals_of_every_length(path, kind):
     wholes = [n * sign for e in range(kind.precision) for n in (10**e, 10**e - 1, 2 ** (3 * e)) for sign in (1, -1)]
     values = [Decimal(f"{whole}e{-kind.scale}") for whole in wholes] + [None]

@@ -154,6 +154,21 @@ def test_cemircols_api(tmp_path, name):
     assert CemircolReader(path).query("v").tolist() == [0.25]
 
 
+@pytest.mark.parametrize("name", ["table.cln", "t.cemir", "t.csv"])
+def test_cemircols_converters_place_their_output_as_convert_does(tmp_path, name):
+    source, real, link = tmp_path / "in.csv", tmp_path / "real", tmp_path / name
+    source.write_text("n\n7\n")
+    real.touch(0o600)
+    link.symlink_to(real)
+    from_csv(source, link)
+    assert (CemircolReader(real).query("n").tolist(), real.stat().st_mode & 0o777) == ([7], 0o600)
+    with pytest.raises(cn.PathNotFoundError, match="create the folder"):
+        from_csv(source, tmp_path / "absent" / name)
+    with pytest.raises(cn.PathIsFolderError):
+        from_csv(source, tmp_path)
+    assert set(tmp_path.iterdir()) == {source, real, link}
+
+
 def test_cemircols_api_without_numpy(tmp_path):
     cn.store({"flag": [True, None], "when": np.array([1, 2], "M8[s]")}, tmp_path / "rich.cln")
     script = """

@@ -237,6 +237,16 @@ def test_head_and_tail(small, n):
     assert list(small.tail(n)["n"]) == list(small["n"].tail(n)) == list(series.tail(n))
 
 
+@pytest.mark.parametrize("n", [np.uint8(3), np.uint64(3), np.int8(-128)])
+def test_head_and_tail_count_with_numpys_integers(path, n):
+    table = cn.store({"n": np.arange(1000)}, path)
+    assert list(table.head(n)["n"]) == list(range(1000)[: int(n)])
+    assert list(table.tail(n)["n"]) == list(table["n"].tail(n)) == list(range(1000)[-int(n) :])
+    for bad in "3", None, 1.5:
+        with pytest.raises(cn.UnsupportedTypeError, match="integer"):
+            table.tail(bad)
+
+
 def test_a_frame_keeps_its_index(stored):
     frame = pd.DataFrame({"a": [1, 2, 3], "b": [0.5, 1.5, 2.5]}, pd.Index([*"xyz"], name="key"))
     table = stored(frame)

@@ -18,6 +18,11 @@ def table(path):
     return cn.store(DATA, path, metadata={"origin": "test"}, column_metadata={"z": {"unit": "kg"}})
 
 
+def test_info_of_a_file_object(table, path):
+    with path.open("rb") as file:
+        assert cn.info(file) == cn.info(path)
+
+
 def test_description(table):
     assert table.columns == list(table) == list(DATA)
     assert table.num_rows == len(table) == len(table["z"]) == 3

@@ -166,6 +166,7 @@ def test_half_a_stream_is_never_committed(path):
         ({"a": [1]}, {"metadata": {"k": 1}}, TypeError, "'k'"),
         ({"a": [1]}, {"metadata": {"colonnade:pandas": ""}}, ValueError, "reserved"),
         ({"a": [1]}, {"column_metadata": {"b": {}}}, KeyError, "'b'"),
+        ({"a": [1]}, {"column_metadata": ["a"]}, TypeError, "dict by column"),
     ],
 )
 def test_a_failed_write_leaves_nothing_and_harms_nothing(path, data, options, error, message):
@@ -239,3 +240,5 @@ def test_thread_count(restore_threads):
     assert cn.get_threads() == 3
     with pytest.raises(cn.InvalidArgumentError, match="threads"):
         cn.set_threads(-1)
+    with pytest.raises(cn.UnsupportedTypeError, match="threads"):
+        cn.set_threads("2")

@@ -16,7 +16,7 @@ from colonnade._input import stored
 from colonnade._optional import is_instance, require
 from colonnade._output.layout import Layout, layout_of
 from colonnade._paths import Path, Paths, absolute, is_url
-from colonnade._remote import Options, Url, concurrently, uploaded
+from colonnade._remote import FileObject, Options, Url, concurrently, uploaded
 from colonnade._snapshot import File, snapshot_of
 from colonnade._table import Table, open, project
 from colonnade._writer import Compression, check_compression, store
@@ -52,6 +52,8 @@ def read_dask(
     `where` may test any stored column. Without a stored index, rows are labelled by their place in the whole table."""
     dask, dd = require("dask", "read_dask()"), require("dask.dataframe", "read_dask()")
     snapshot = snapshot_of(source, True, storage_options)
+    if any(isinstance(file, FileObject) for file, _ in snapshot.files):
+        raise UnsupportedTypeError("Dask's workers cannot share a file object; pass a path or a URL")
     whole = snapshot.core
     if where is not None:
         Table(snapshot, whole).where(where)  # a bad filter fails here, not on a worker

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from colonnade._batches import checked_size
 from colonnade._core import Field
 from colonnade._input import stored
 from colonnade._input.source import Source
@@ -54,7 +55,7 @@ class Module(FileFormat):
     def write_file(self, selection: Selection, dest: str, *, batch_size: BatchSize = None, **options: Any) -> None:
         table = selection.table._core
         self._check(stored.fields_of(table), options)
-        self._module.write(table, dest, batch_size or stored.BATCH_SIZE, **{**self._implied, **options})
+        self._module.write(table, dest, checked_size(batch_size or stored.BATCH_SIZE), **{**self._implied, **options})
 
     def from_file(self, source: str, dest: str, **options: Any) -> Any:
         from colonnade.interop._convert import convert

@@ -89,7 +89,7 @@ def saveas(
     run.route([job], options, {}, {})
     if columns is not None:
         selection = Selection(selection.table[list(columns)])
-    data = _shaping.shaped(stored.source_of(selection.table._core, batch_size), None, dtypes or {})
+    data = _shaping.shaped(stored.source_of(selection.table._core, run.batch_size), None, dtypes or {})
     core = selection.table._core
     is_whole = core.row_numbers() == range(core.stored_rows) and core.num_columns == core.all_columns().num_columns
     (indexed,) = with_index_columns([data]) if is_whole and columns is None and output.format is not NATIVE else [data]

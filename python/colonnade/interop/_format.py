@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import operator
 import os
 import tempfile
 import warnings
@@ -41,9 +40,8 @@ def resolve_batch_rows(batch_size: BatchSize, *, bytes_per_row: int | None = Non
     """The rows in a batch. None and a number of rows pass through; a size such as `"256 MiB"` needs `bytes_per_row`."""
     if batch_size is None:
         return None
-    if not isinstance(batch_size, str):
-        _batches.check_size(batch_size)
-        return operator.index(batch_size)
+    if isinstance(batch_size := _batches.checked_size(batch_size), int):
+        return batch_size
     if bytes_per_row is None or bytes_per_row < 1:
         raise InvalidArgumentError(f"a batch size of {batch_size!r} needs a positive bytes_per_row")
     return max(1, _batches.parse_size(batch_size) // bytes_per_row)

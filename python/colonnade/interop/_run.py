@@ -17,7 +17,7 @@ from colonnade._input.source import Source
 from colonnade._paths import is_url
 from colonnade._remote import Options, Url
 from colonnade._table import Table, open
-from colonnade.errors import InvalidArgumentError
+from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop import _files, _native, _options, _shaping
 from colonnade.interop._builtin import NATIVE
 from colonnade.interop._merge import merged
@@ -64,10 +64,10 @@ class Run:
     def __post_init__(self) -> None:
         _shaping.check(self.columns, self.dtypes)
         if self.batch_size is not None:
-            _batches.check_size(self.batch_size)
+            self.batch_size = _batches.checked_size(self.batch_size)
         if self.on_mismatch not in ("strict", "drop", "union"):
             raise InvalidArgumentError(f"on_mismatch must be 'strict', 'drop' or 'union', not {self.on_mismatch!r}")
-        workers = {None: 1, "auto": _AUTO_WORKERS}.get(self.max_workers, self.max_workers)  # type: ignore[arg-type]
+        workers = 1 if self.max_workers is None else _AUTO_WORKERS if self.max_workers == "auto" else self.max_workers
         if type(workers) is not int or workers < 1:
             raise InvalidArgumentError(f"max_workers must be a positive number or 'auto', not {self.max_workers!r}")
         self._workers = workers
@@ -89,6 +89,9 @@ class Run:
     def route(
         self, jobs: list[Job], shared: Mapping[str, Any], reading: Mapping[str, Any], writing: Mapping[str, Any]
     ) -> None:
+        for name, given in ("read_options", reading), ("write_options", writing):
+            if not isinstance(given, Mapping):
+                raise UnsupportedTypeError(f"{name}= must be a dict, not {given!r}")
         ends = [(file.format, False) for job in jobs for file in job.inputs]
         ends += [(job.output.format, True) for job in jobs]
         if "compression" in shared:  # it always means the output's
