@@ -36,6 +36,10 @@ class Backend:
     dtype: Callable[[Any], Any] = lambda values: values.dtype
 
 
+def _widest(values: Any) -> str:
+    return "f8" if values.dtype.kind == "f" else "i8"
+
+
 def _write_feather(table: pa.Table, path: Path) -> None:
     with pa.ipc.new_file(str(path), table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
         writer.write(table)
@@ -91,7 +95,7 @@ BACKENDS = {
         _from_arrow,
         most_rows=50_000,
         in_colstore=False,
-        dtype=lambda values: "f8" if values.dtype.kind == "f" else "i8",
+        dtype=_widest,
     ),
     ".json": Backend(
         _read_json,
@@ -99,7 +103,7 @@ BACKENDS = {
         lambda arrays: _load("pandas").DataFrame(arrays),
         _json_arrays,
         most_rows=10_000,
-        dtype=lambda values: "f8" if values.dtype.kind == "f" else "i8",
+        dtype=_widest,
     ),
     ".cstore": Backend(
         lambda path: _load("colstore").open(path).dict(),
@@ -113,6 +117,6 @@ BACKENDS = {
         most_rows=20_000,
         most_columns=1,  # CemirCol takes a quarter of a second to set up each
         in_colstore=False,
-        dtype=lambda values: "f8" if values.dtype.kind == "f" else "i8",
+        dtype=_widest,
     ),
 }

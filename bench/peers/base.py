@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bench.dataset import Arrays, Dataset
+from bench.machine import cores
 
 Reader = Callable[[], Any]
 Stored = Any  # A file's path, or whatever an in-memory codec's `write` returned.
@@ -79,12 +81,36 @@ class Peer(ABC):
 
 
 class MemoryCodec(Peer):
-    """A codec without a file: it keeps the compressed bytes of each column in a dict."""
+    """A codec without a file: it keeps the compressed bytes of each column in a dict.
+
+    Unless it has threads of its own, each column is a task of a pool."""
 
     numeric_only = True
+    has_threads = False
+
+    def __init__(self) -> None:
+        self._map = map if self.has_threads else ThreadPoolExecutor(cores()).map
+
+    @abstractmethod
+    def pack(self, values: NDArray[Any]) -> bytes: ...
+
+    @abstractmethod
+    def unpack(self, packed: bytes, like: NDArray[Any]) -> NDArray[Any]:
+        """`like` serves only for its dtype and shape."""
+
+    def write(self, source: Arrays, path: Path) -> dict[str, bytes]:
+        return dict(zip(source, self._map(self.pack, source.values()), strict=True))
 
     def size(self, stored: dict[str, bytes]) -> int:
         return sum(map(len, stored.values()))
+
+    def reader(self, stored: dict[str, bytes], data: Dataset, column: str | None) -> Reader:
+        def unpack(name: str) -> NDArray[Any]:
+            return self.unpack(stored[name], data.arrays[name])
+
+        if column is not None:
+            return lambda: {column: unpack(column)}
+        return lambda: dict(zip(stored, self._map(unpack, stored), strict=True))
 
 
 def projection(column: str | None) -> list[str] | None:

@@ -1,29 +1,29 @@
 """Blosc2 with shuffle and zstd: its bare codec in memory, which is faster, and its table file, which holds text."""
 
 from pathlib import Path
+from typing import Any
 
 import blosc2
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from bench.dataset import Arrays, Dataset
+from bench.dataset import Dataset
 from bench.peers.base import MemoryCodec, Peer, Reader, projection
 
 
 class Blosc2(MemoryCodec):
     package = "blosc2"
+    has_threads = True
 
-    def write(self, source: Arrays, path: Path) -> dict[str, bytes]:
-        return {name: blosc2.compress2(values, typesize=values.itemsize) for name, values in source.items()}
+    def pack(self, values: NDArray[Any]) -> bytes:
+        packed: bytes = blosc2.compress2(values, typesize=values.itemsize)
+        return packed
 
-    def reader(self, stored: dict[str, bytes], data: Dataset, column: str | None) -> Reader:
-        def read() -> Arrays:
-            arrays = {name: np.empty_like(data.arrays[name]) for name in projection(column) or stored}
-            for name, values in arrays.items():
-                blosc2.decompress2(stored[name], dst=values)
-            return arrays
-
-        return read
+    def unpack(self, packed: bytes, like: NDArray[Any]) -> NDArray[Any]:
+        values = np.empty_like(like)
+        blosc2.decompress2(packed, dst=values)
+        return values
 
 
 class Blosc2Table(Peer):

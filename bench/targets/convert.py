@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 import colonnade as cn
 from bench.backends import BACKENDS, Backend
-from bench.dataset import Arrays, Dataset
+from bench.dataset import Arrays, Dataset, WrongResultError
 from bench.harness import Harness, Trial
 from bench.peers import OURS
 from bench.results import Goal, Measurement, Row
@@ -60,7 +60,7 @@ def _timed_csv(numbers: pa.Table, convert: Callable[[], object], output: Path, r
     convert()
     seconds = perf_counter() - start
     if not read(output).select(numbers.column_names).cast(numbers.schema).equals(numbers):
-        raise AssertionError("the numbers did not survive the conversion")
+        raise WrongResultError("the numbers did not survive the conversion")
     output.unlink()
     return seconds
 
@@ -116,4 +116,4 @@ def _races(bench: Harness, extension: str, backend: Backend, data: Dataset) -> t
 def _check(actual: Arrays, expected: Arrays) -> None:
     for name, values in expected.items():
         if not np.array_equal(actual[name], values, equal_nan=True):
-            raise AssertionError(f"column {name} did not survive the conversion")
+            raise WrongResultError(f"column {name} did not survive the conversion")

@@ -5,18 +5,16 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from time import perf_counter
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import colonnade as cn
+from bench.dataset import Arrays, WrongResultError
 from bench.harness import Harness
 from bench.peers import OURS
 from bench.results import Goal, Measurement, Row
 from colonnade import _core
 
-_Columns = dict[str, NDArray[Any]]
 _EARLY = "1.5x appends 1-1,000"
 _TENTH = "11x a tenth of the rows"
 _SIZES = 2_000_000, 20_000_000
@@ -51,7 +49,7 @@ def tenfold(bench: Harness) -> Iterator[Measurement]:
     yield Measurement("20M rows against 2M, less fsync", "seconds", rows, [Goal(_TENTH, [_TENTH], 1, worst=1)])
 
 
-def _steps(data: _Columns, path: Path) -> Row:
+def _steps(data: Arrays, path: Path) -> Row:
     results = []
     passes = data["qty"] == 7
 
@@ -73,7 +71,7 @@ def _steps(data: _Columns, path: Path) -> Row:
     return times
 
 
-def _columns(rows: int) -> _Columns:
+def _columns(rows: int) -> Arrays:
     rng = np.random.default_rng(0)
     return {
         "time": rng.integers(0, 1000, rows).cumsum(),
@@ -88,6 +86,6 @@ def _less_fsync(call: Callable[[], object]) -> float:
     return perf_counter() - _core.sync_seconds() - start
 
 
-def _check(actual: _Columns, expected: _Columns) -> None:
+def _check(actual: Arrays, expected: Arrays) -> None:
     if not all(np.array_equal(actual[name], values) for name, values in expected.items()):
-        raise AssertionError("the table lost or changed rows")
+        raise WrongResultError("the table lost or changed rows")

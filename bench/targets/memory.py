@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import colonnade as cn
-from bench.dataset import Dataset
+from bench.dataset import Dataset, WrongResultError
 from bench.harness import Harness
 from bench.peers import OURS
 from bench.results import Goal, Measurement, Row
@@ -69,7 +69,7 @@ def _write_long(path: Path) -> None:
 
 def _read_long(path: Path) -> None:
     if sum(int(batch["row"].sum()) for batch in cn.open(path).iter_batches()) != _LONG_ROWS * (_LONG_ROWS - 1) // 2:
-        raise AssertionError("the long table lost or changed rows")
+        raise WrongResultError("the long table lost or changed rows")
 
 
 def _convert(source: Path, output: Path) -> None:
