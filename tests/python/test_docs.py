@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
+PYTHON_PAGES = sorted(page.name for page in DOCS.glob("*.md") if "```python" in page.read_text(encoding="utf-8"))
+PYTHON_PAGES.remove("dask.md")  # test_dask.py runs it, on a cluster and a store
 
 
 def blocks(page, language):
@@ -20,19 +22,7 @@ def blocks(page, language):
     return "".join(found)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "python.md",
-        "convert.md",
-        "reading.md",
-        "compression.md",
-        "remote.md",
-        "archive.md",
-        "engines.md",
-        "predecessors.md",
-    ],
-)
+@pytest.mark.parametrize("page", PYTHON_PAGES)
 def test_python_guide(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = doctest.DocTestParser().get_doctest(blocks(page, "python"), {}, page, None, 0)
