@@ -1,7 +1,7 @@
 // The kernels and other loops over bitmaps, each against a loop that takes one bit at a time.
 #include <set>
 
-#include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/integers/bitmap.h"
 #include "support.h"
 
 namespace colonnade {

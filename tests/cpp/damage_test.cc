@@ -1,6 +1,6 @@
 // A file is untrusted input: it may be damaged, forged under valid checksums, or written by a newer release.
 #include "colonnade/base/hash.h"
-#include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/integers/bitmap.h"
 #include "colonnade/table/inspect.h"
 #include "files.h"
 #include "relations.h"

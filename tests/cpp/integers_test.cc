@@ -1,7 +1,7 @@
 // The encodings of integers and bitmaps: round trips, the chooser's choices, and sizes.
 #include <cmath>
 
-#include "colonnade/encodings/bitmap.h"
+#include "colonnade/encodings/integers/bitmap.h"
 #include "data.h"
 
 namespace colonnade {

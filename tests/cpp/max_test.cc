@@ -1,6 +1,6 @@
 // Compression::kMax: its encodings, and columns that need others.
 #include "colonnade/array/take.h"
-#include "colonnade/encodings/hinted.h"
+#include "colonnade/encodings/integers/hinted.h"
 #include "colonnade/table/inspect.h"
 #include "files.h"
 #include "relations.h"

@@ -2,10 +2,10 @@
 
 #include "colonnade/base/hash.h"
 #include "colonnade/base/parallel.h"
-#include "colonnade/encodings/blob.h"
-#include "colonnade/encodings/dictionary.h"
-#include "colonnade/encodings/dictionary_plan.h"
-#include "colonnade/encodings/numbers.h"
+#include "colonnade/encodings/dictionaries/dictionary.h"
+#include "colonnade/encodings/dictionaries/dictionary_plan.h"
+#include "colonnade/encodings/values/blob.h"
+#include "colonnade/encodings/values/numbers.h"
 
 namespace colonnade {
 namespace {

@@ -8,7 +8,7 @@
 #include "colonnade/array/array.h"
 #include "colonnade/array/take.h"
 #include "colonnade/base/lazy.h"
-#include "colonnade/encodings/page.h"
+#include "colonnade/encodings/values/page.h"
 #include "colonnade/format/relation.h"
 #include "colonnade/format/statistics.h"
 #include "colonnade/io/source.h"

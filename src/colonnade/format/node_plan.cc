@@ -1,7 +1,7 @@
 #include "colonnade/format/node_plan.h"
 
 #include "colonnade/base/scratch.h"
-#include "colonnade/encodings/trials.h"
+#include "colonnade/encodings/dictionaries/trials.h"
 
 namespace colonnade {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "colonnade/encodings/dictionary_plan.h"
+#include "colonnade/encodings/dictionaries/dictionary_plan.h"
 #include "colonnade/format/relation.h"
 
 namespace colonnade {

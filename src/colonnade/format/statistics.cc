@@ -1,7 +1,7 @@
 #include "colonnade/format/statistics.h"
 
 #include "colonnade/base/scratch.h"
-#include "colonnade/encodings/numbers.h"
+#include "colonnade/encodings/values/numbers.h"
 
 namespace colonnade {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "colonnade/base/parallel.h"
 #include "colonnade/base/scratch.h"
-#include "colonnade/encodings/dictionary.h"
+#include "colonnade/encodings/dictionaries/dictionary.h"
 #include "colonnade/table/column_reader.h"
 #include "colonnade/table/prefetch.h"
 

@@ -1,7 +1,7 @@
 #include "colonnade/table/value_set.h"
 
 #include "colonnade/base/scratch.h"
-#include "colonnade/encodings/numbers.h"
+#include "colonnade/encodings/values/numbers.h"
 
 namespace colonnade {
 namespace {

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #include "colonnade/base/parallel.h"
-#include "colonnade/encodings/blob.h"
+#include "colonnade/encodings/values/blob.h"
 #include "colonnade/format/foreign/adapter.h"
 
 namespace colonnade {

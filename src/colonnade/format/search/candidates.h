@@ -4,7 +4,7 @@
 #include <array>
 #include <bitset>
 
-#include "colonnade/encodings/regression.h"
+#include "colonnade/encodings/integers/regression.h"
 #include "colonnade/format/node_plan.h"
 
 namespace colonnade {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "colonnade/base/parallel.h"
-#include "colonnade/encodings/trials.h"
+#include "colonnade/encodings/dictionaries/trials.h"
 #include "colonnade/format/search/candidates.h"
 
 namespace colonnade {

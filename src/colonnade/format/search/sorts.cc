@@ -1,6 +1,6 @@
 // Finds the one or two columns by which sorting makes a column smallest.
-#include "colonnade/encodings/hinted.h"
-#include "colonnade/encodings/numbers.h"
+#include "colonnade/encodings/integers/hinted.h"
+#include "colonnade/encodings/values/numbers.h"
 #include "colonnade/format/search/candidates.h"
 
 namespace colonnade {

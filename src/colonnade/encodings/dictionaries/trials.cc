@@ -1,0 +1,52 @@
+#include "colonnade/encodings/dictionaries/trials.h"
+
+#include "colonnade/encodings/values/numbers.h"
+#include "colonnade/encodings/values/page.h"
+
+namespace colonnade {
+namespace {
+
+// About the bits of all the pages, judged by a few.
+float BitsOfPages(const Pieces& column, const DictionaryPlan* plan, size_t page_rows) {
+  const size_t count = std::min<uint64_t>(page_rows, column.length());
+  const size_t pages = std::clamp<uint64_t>(column.length() / (3 * count), column.length() > count ? 2 : 1, 12);
+  PageWriter out;
+  for (size_t page = 0; page < pages; ++page)
+    EncodeRows(column, (2 * page + 1) * (column.length() - count) / (2 * pages), count, plan, nullptr, out);
+  return 8 * float(out.size()) * float(column.length()) / float(pages * count);
+}
+
+}  // namespace
+
+void EncodeRows(const Pieces& column, size_t first, size_t count, const DictionaryPlan* plan, const Hints* hints,
+                PageWriter& out) {
+  const Array rows = column.Contiguous(first, count);
+  const Scratch<int64_t> memory(count);
+  if (!plan)
+    return EncodePage(rows, rows.field->has_keys() ? DenseKeys(rows, memory.data()) : Keys{}, nullptr, hints, out);
+  const size_t before = first - column.Slice(0, first).null_count();
+  EncodeCodedPage(rows, plan->Codes(before, count - rows.null_count, memory.data()), hints, out);
+}
+
+float BitsOfEntries(const DictionaryPlan& plan) {
+  return BitsOfPages(Pieces(plan.values.field, {plan.values}), nullptr, kDictionaryPageRows);
+}
+
+std::optional<DictionaryPlan> SearchNumberDictionary(const Pieces& column) {
+  constexpr size_t kTrialRows = 8192;
+  const size_t count = column.length() - column.null_count();
+  if (count < 64 || column.field()->kind == Kind::kBool) return std::nullopt;
+  float least = BitsOfPages(column, nullptr, kTrialRows);
+  if (least < 0.05F * float(count)) return std::nullopt;
+
+  std::optional<DictionaryPlan> best;
+  const auto consider = [&](DictionaryPlan plan) {
+    const float bits = 1.005F * (BitsOfPages(column, &plan, kTrialRows) + BitsOfEntries(plan));
+    if (bits < least) std::tie(best, least) = std::pair(std::move(plan), bits);
+  };
+  if (auto phrases = PlanPhraseDictionary(column, least / float(count))) consider(std::move(*phrases));
+  ForEachNumberDictionary(column, consider);
+  return best;
+}
+
+}  // namespace colonnade

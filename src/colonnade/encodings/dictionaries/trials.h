@@ -1,0 +1,18 @@
+// Choosing among whole-chunk plans by encoding some of the rows with each.
+#pragma once
+
+#include "colonnade/encodings/dictionaries/dictionary_plan.h"
+
+namespace colonnade {
+
+// Writes the page of rows [first, first + count), of a column that needs no primer. `plan` and `hints` may be null.
+void EncodeRows(const Pieces& column, size_t first, size_t count, const DictionaryPlan* plan, const Hints* hints,
+                PageWriter& out);
+
+// About the bits of a dictionary's entries, in all.
+float BitsOfEntries(const DictionaryPlan& plan);
+
+// The best of all kinds of dictionary for numbers, if any beats having none.
+std::optional<DictionaryPlan> SearchNumberDictionary(const Pieces& column);
+
+}  // namespace colonnade
