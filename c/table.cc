@@ -8,7 +8,7 @@
 #include "colonnade/io/local_file.h"
 #include "colonnade/kernels/kernels.h"
 #include "colonnade/table/batches.h"
-#include "colonnade/table/inspect.h"
+#include "colonnade/table/verify.h"
 
 using namespace colonnade;
 using namespace colonnade::c;

@@ -4,7 +4,8 @@
 #include "colonnade/arrow/export.h"
 #include "colonnade/io/local_file.h"
 #include "colonnade/table/batches.h"
-#include "colonnade/table/inspect.h"
+#include "colonnade/table/describe.h"
+#include "colonnade/table/verify.h"
 #include "colonnade/table/writer.h"
 
 namespace colonnade::python {
@@ -135,7 +136,7 @@ void BindTable(nb::module_& module) {
       .def("mask", MaskRows, "keep"_a)
       .def("where", &Table::Where, "filter"_a)
       .def("row_numbers", RowNumbers)
-      .def("rows_within", &Table::RowsWithin, "first"_a, "bytes"_a, WithoutGil())
+      .def("rows_within", RowsWithin, "first"_a, "bytes"_a, WithoutGil())
       .def("read_rows", &Table::ReadRows, WithoutGil())
       .def("read", &Table::Read, "copy"_a = false, WithoutGil())
       .def("describe", DescribeColumns)

@@ -1,5 +1,5 @@
 // Seeded properties of whole tables, through Writer and Table.
-#include "colonnade/table/inspect.h"
+#include "colonnade/table/verify.h"
 #include "files.h"
 
 namespace colonnade {

@@ -3,7 +3,8 @@
 #include <thread>
 
 #include "colonnade/format/foreign/cemir.h"
-#include "colonnade/table/inspect.h"
+#include "colonnade/table/describe.h"
+#include "colonnade/table/verify.h"
 #include "files.h"
 
 namespace colonnade {

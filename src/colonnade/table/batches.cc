@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "colonnade/table/prefetch.h"
+
 namespace colonnade {
 namespace {
 
@@ -19,10 +21,56 @@ bool Fits(const Array& array, uint64_t first, uint64_t end) {
 
 }  // namespace
 
+uint64_t RowsWithin(const Table& table, uint64_t first, uint64_t bytes) {
+  const Snapshot& snapshot = table.snapshot();
+  const Rows& rows = table.selection();
+  if (first >= rows.size() || bytes == UINT64_MAX || table.columns() == 0)
+    return rows.size() - std::min(first, rows.size());
+  // The bytes of each of the stored rows [from, end), which are in one segment.
+  const auto row_bytes = [&](uint64_t from, uint64_t end) {
+    uint64_t total = end - from;
+    WithinFile(snapshot.source(), [&] {
+      for (size_t column = 0; column < table.columns(); ++column) {
+        const Snapshot::Chunk chunk = snapshot.ChunkAt(from, table.StoredColumn(column));
+        total += chunk.node.PlainBytes(from - chunk.first_row, end - chunk.first_row);
+      }
+    });
+    return double(total) / double(end - from);
+  };
+
+  // Goes by stretches of whole pages, so that a batch ends where a page does unless it is smaller.
+  constexpr uint64_t kStretch = 32768;
+  auto left = double(bytes);
+  Prefetcher prefetcher;
+  for (uint64_t position = first, fetched = first; position < rows.size();) {
+    const uint64_t row = rows[position];
+    const auto [start, end] = WithinFile(snapshot.source(), [&] {
+      if (snapshot.is_remote() && position >= fetched) {  // ever more at a time, so that few rounds are needed
+        fetched = std::min(rows.size(), position + std::max(kStretch, 4 * (position - first)));
+        const Rows ahead = rows.Take(Rows::Range(position, fetched - position));
+        prefetcher.FetchDirectories(snapshot, table.StoredColumns(), ahead.ascends() ? ahead : ahead.Sorted().first);
+      }
+      snapshot.CheckUnchanged(row, row);
+      return snapshot.SegmentAt(row);
+    });
+    const uint64_t stretch_end = std::min(end, start + RoundUp(row + 1 - start, kStretch));
+    const uint64_t count =
+        rows.ascends() ? rows.Find(stretch_end) - position : std::min<uint64_t>(256, rows.size() - position);
+    const double each = row_bytes(row, stretch_end);
+    if (each * double(count) > left) {
+      const bool is_most = left < double(bytes) / 2;
+      return is_most ? position - first : std::max<uint64_t>(position - first + uint64_t(left / each), 1);
+    }
+    left -= each * double(count);
+    position += count;
+  }
+  return rows.size() - first;
+}
+
 std::optional<Array> Batches::Next() {
   if (!rest_) {
     if (std::exchange(started_, true) && next_row_ == table_.rows()) return std::nullopt;
-    const uint64_t count = table_.RowsWithin(next_row_, bytes_);
+    const uint64_t count = RowsWithin(table_, next_row_, bytes_);
     rest_ = table_.Slice(next_row_, count).ReadRows();
     next_row_ += count;
   }

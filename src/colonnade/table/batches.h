@@ -6,6 +6,9 @@
 
 namespace colonnade {
 
+// How many rows from `first` on take about `bytes` in memory, as the directories suggest. At least one, if any.
+uint64_t RowsWithin(const Table& table, uint64_t first, uint64_t bytes);
+
 // A table's rows as successive arrays of its RowField, each small enough for Arrow's 32-bit offsets.
 class Batches {
  public:

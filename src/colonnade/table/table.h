@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "colonnade/array/array.h"
-#include "colonnade/format/node_decoder.h"
 #include "colonnade/format/snapshot.h"
 #include "colonnade/table/filter.h"
 #include "colonnade/table/rows.h"
@@ -52,14 +51,11 @@ class Table {
 
   // Each column as one array. Unless `copy` is set, a stretch of one that is uncompressed and in one piece is a view
   // of the file.
-  std::vector<Array> Read(bool copy = false) const { return ReadColumns(copy, {}); }
+  std::vector<Array> Read(bool copy = false) const { return ReadAll(copy, {}); }
   // The same, as an array of RowField.
   Array ReadRows() const;
   // One column of Shape::kNumber, decoded into the caller's `values`, which must be aligned for it and of its size.
   Array ReadInto(size_t column, std::span<uint8_t> values) const;
-
-  // How many rows from `first` on take about `bytes` in memory, as the directories suggest. At least one, if any.
-  uint64_t RowsWithin(uint64_t first, uint64_t bytes) const;
 
  private:
   struct Selection {
@@ -71,13 +67,7 @@ class Table {
   explicit Table(std::shared_ptr<const Snapshot> snapshot);
   Table WithRows(Rows rows, std::optional<Filter> filter = {}) const;
   void CheckUnchanged(const Rows& rows) const;
-  std::vector<Array> ReadColumns(bool copy, const Buffer& into) const;
-  Array ReadColumn(size_t column, const Rows& ascending, bool copy, const Buffer& into = {},
-                   Finished finished = {}) const;
-  // Calls `read(column, finished)` for each column, in parallel, but after its inputs where those are read too.
-  template <class ReadOne>
-  std::vector<Array> ReadInputsFirst(const ReadOne& read) const;
-  std::optional<Array> GatherColumn(size_t column, std::span<const uint64_t> rows) const;
+  std::vector<Array> ReadAll(bool copy, const Buffer& into) const;
 
   std::shared_ptr<const Snapshot> snapshot_;
   std::shared_ptr<const std::vector<size_t>> columns_;  // all, if absent

@@ -23,7 +23,4 @@ struct ColumnInfo {
 // Describes the stored columns from their directories.
 std::vector<ColumnInfo> Describe(const Table& table);
 
-// Reads every page of the table's columns. If any is damaged, throws one error that names the columns and rows.
-void Verify(const Table& table);
-
 }  // namespace colonnade

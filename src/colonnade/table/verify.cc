@@ -1,79 +1,11 @@
-#include "colonnade/table/inspect.h"
+#include "colonnade/table/verify.h"
 
-#include "colonnade/array/categories.h"
-#include "colonnade/array/concat.h"
-#include "colonnade/array/take.h"
 #include "colonnade/base/parallel.h"
-#include "colonnade/table/column_reader.h"
+#include "colonnade/format/node_decoder.h"
 #include "colonnade/table/prefetch.h"
 
 namespace colonnade {
 namespace {
-
-void AddSizes(const Node& node, ColumnInfo& info, EncodingSet& encodings) {
-  const Field& field = *node.field;
-  const uint64_t rows = node.table.rows;
-  encodings |= node.table.encodings;
-  info.stored_bytes += node.stored_bytes();
-  info.plain_bytes += field.kind == Kind::kBool ? BitmapBytes(rows) : rows * field.width();
-  if (field.has_offsets()) info.plain_bytes += rows * (field.has_wide_offsets() ? 8 : 4);
-  if (field.shape() == Shape::kBytes) info.plain_bytes += node.table.starts.back();
-  if (std::ranges::any_of(node.table.nulls, [](uint32_t n) { return n > 0; })) info.plain_bytes += BitmapBytes(rows);
-  for (const auto& child : node.children) AddSizes(*child, info, encodings);
-}
-
-// Long text is cut in the statistics, so the pages that may hold an extreme are read to find it whole.
-Bounds ExactBounds(const Node& node) {
-  Bounds stated;
-  for (const Bounds& page : node.bounds()) stated.Include(page);
-  if (!stated.cut) return stated;
-  Bounds exact;
-  const NodeDecoder decoder(node);
-  for (size_t page = 0; page < node.table.pages(); ++page) {
-    const Bounds& bounds = node.bounds()[page];
-    if (!bounds.any || (bounds.min != stated.min && bounds.max != stated.max)) continue;
-    exact.Include(BoundsOf(decoder.ReadPage(page), SIZE_MAX));
-  }
-  return exact;
-}
-
-// The first and last category that a chunk uses, as a categorical of two rows.
-Array UsedCategories(const Node& node, const Bounds& codes) {
-  Array used = BoundsAsArray(node.field, codes);
-  used.children = {ReadNode(*node.children[0])};
-  CheckCodes(used, Fault::kCorrupt);
-  return used;
-}
-
-ColumnInfo DescribeColumn(const Snapshot& snapshot, size_t column) {
-  ColumnInfo info{.field = snapshot.schema().field(column)};
-  const bool is_categorical = info.field->shape() == Shape::kCategorical;
-  EncodingSet encodings = 0;
-  Bounds all;
-  std::vector<Array> used;
-  for (uint64_t row = 0; row < snapshot.rows();) {
-    const Snapshot::Chunk chunk = snapshot.ChunkAt(row, column);
-    info.stored_bytes += chunk.directory_bytes;
-    AddSizes(chunk.node, info, encodings);
-    for (const auto& needed : NeededBy(chunk.node)) info.needs.insert(needed.first);
-    for (const uint32_t nulls : chunk.node.table.nulls) info.nulls += nulls;
-    const Bounds bounds = ExactBounds(chunk.node);
-    all.Include(bounds);
-    if (is_categorical && info.field->ordered && bounds.any) used.push_back(UsedCategories(chunk.node, bounds));
-    row = chunk.end_row();
-  }
-  info.has_nan = all.has_nan;
-  info.encodings = NamesOf(encodings);
-  if (!used.empty()) {
-    const Array codes = Concat(info.field, used);
-    const KeyRange keys = BoundsOf(codes).keys;
-    const NumberType type = codes.field->number_type();
-    info.bounds = Take(codes.children[0], {{type.BitsOf(keys.min), type.BitsOf(keys.max)}});
-  } else if (all.any && !is_categorical) {
-    info.bounds = BoundsAsArray(info.field, all);
-  }
-  return info;
-}
 
 // The damaged rows of one column, and the first cause seen.
 class Damage {
@@ -191,33 +123,13 @@ Damage VerifyColumn(const Snapshot& snapshot, size_t column) {
   return damage;
 }
 
-// Readies a look at every chunk of the table's columns.
-Prefetcher Begin(const Table& table) {
-  const Snapshot& snapshot = table.snapshot();
-  snapshot.CheckUnchanged(0, UINT64_MAX);
-  Prefetcher prefetcher;
-  prefetcher.FetchDirectories(snapshot, table.StoredColumns(), Rows::Range(0, snapshot.rows()));
-  return prefetcher;
-}
-
 }  // namespace
-
-std::vector<ColumnInfo> Describe(const Table& table) {
-  std::vector<ColumnInfo> columns;
-  WithinFile(table.snapshot().source(), [&] {
-    const Prefetcher directories = Begin(table);
-    for (size_t column = 0; column < table.columns(); ++column) {
-      table.field(column);
-      WithinColumn(table.name(column),
-                   [&] { columns.push_back(DescribeColumn(table.snapshot(), table.StoredColumn(column))); });
-    }
-  });
-  return columns;
-}
 
 void Verify(const Table& table) {
   WithinFile(table.snapshot().source(), [&] {
-    const Prefetcher directories = Begin(table);
+    table.snapshot().CheckUnchanged(0, UINT64_MAX);
+    Prefetcher directories;
+    directories.FetchDirectories(table.snapshot(), table.StoredColumns(), Rows::Range(0, table.snapshot().rows()));
     std::vector<Damage> columns(table.columns());
     ParallelFor(columns.size(), SIZE_MAX, [&](size_t column) {
       table.field(column);
