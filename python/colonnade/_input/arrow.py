@@ -30,9 +30,10 @@ def column_of(name: str, values: object) -> tuple[Field, Array]:
 
 
 def _joined(stream: ArrowStream) -> Array:
-    pieces = list(iter(stream.next, None)) or [_empty(stream.field)]
+    pieces = list(iter(stream.next, None)) or [empty(stream.field)]
     return pieces[0] if len(pieces) == 1 else Array.concat(pieces)
 
 
-def _empty(field: Field) -> Array:
-    return Array.from_buffers(field, 0, b"", offsets=bytes(8), children=[_empty(child) for child in field.children])
+def empty(field: Field) -> Array:
+    """An array without rows."""
+    return Array.from_buffers(field, 0, b"", offsets=bytes(8), children=[empty(child) for child in field.children])

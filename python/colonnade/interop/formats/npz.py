@@ -16,6 +16,7 @@ from colonnade import _core
 from colonnade._dtypes import Values, view
 from colonnade._input.objects import from_values
 from colonnade._input.source import Source
+from colonnade._text import listing
 from colonnade.errors import CorruptFileError, InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop.formats._arrays import join, split, stream
 from colonnade.interop.formats._arrays.stream import Column, Contents
@@ -73,7 +74,7 @@ def _contents(archive: zipfile.ZipFile, stack: ExitStack) -> Contents:
     if _MEMBER in members:
         return join.contents_of(archive.read(_MEMBER), names, get, foreign)
     if not names:
-        raise InvalidArgumentError(f"the archive has no arrays; it holds {stream.listing(members) or 'nothing'}")
+        raise InvalidArgumentError(f"the archive has no arrays; it holds {listing(members) or 'nothing'}")
     if len(names) == 1 and (records := get(*names)).dtype.names and len(records.shape) == 1:
         rows = stream.remembering(records)
 

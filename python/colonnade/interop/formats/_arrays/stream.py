@@ -1,7 +1,7 @@
 """Reads the columns of a file side by side, a batch at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +11,7 @@ from colonnade._batches import parse_size
 from colonnade._core import Array, Field
 from colonnade._dtypes import Values
 from colonnade._input.source import Source, checked_name
+from colonnade._text import listing
 from colonnade.errors import ColumnNotFoundError, InvalidArgumentError
 
 Reader = Callable[[int, int], Array]  # from a start to a stop; each call starts where the last one stopped
@@ -55,11 +56,6 @@ def remembering(stored: Stored) -> Callable[[int, int], Values]:
         return last[start, stop]
 
     return read
-
-
-def listing(items: Iterable[str]) -> str:
-    first = list(items)
-    return ", ".join(first[:12]) + (f" and {len(first) - 12:,} more" if len(first) > 12 else "")
 
 
 def source_of(

@@ -7,8 +7,8 @@ import numpy as np
 
 from colonnade._dtypes import Values
 from colonnade._optional import require
+from colonnade._text import listing
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
-from colonnade.interop.formats._arrays.stream import listing
 
 h5py = require("h5py", "HDF5")
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from colonnade._batches import batches, parse_size
 from colonnade._core import Array, Field, Table
+from colonnade._input.arrow import empty
 from colonnade._input.source import Source
 from colonnade._input.stored import fields_of
 from colonnade.errors import (
@@ -117,7 +118,7 @@ def _read(tree: branches.Tree, chosen: list[_Column], batch_size: int | str) -> 
 
     if not tree.rows:  # categories are data, and come with a batch
         kinds = {name: kind for name, kind in tree.branches.items() if isinstance(kind, Field)}
-        yield joined({name: branches.empty(kinds[name]) for name in names}), 0
+        yield joined({name: empty(kinds[name]) for name in names}), 0
     start = 0
     while start < tree.rows:
         stop = min(start + step, tree.rows)

@@ -7,6 +7,8 @@ import numpy as np
 
 from colonnade._core import Array, Field
 from colonnade._dtypes import Values, view
+from colonnade._input.arrow import empty
+from colonnade._text import listing
 from colonnade.errors import InvalidArgumentError
 
 Batches = Iterable[tuple[list[Array], int]]
@@ -42,19 +44,14 @@ def pick_tree(classes: dict[str, str], treename: str | None) -> str:
     """`classes` has the class of every object in a file, by path."""
     trees = [name for name, kind in classes.items() if kind in ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")]
     if not trees:
-        held = _listed(f"{name!r} ({kind})" for name, kind in classes.items()) or "nothing"
+        held = listing((f"{name!r} ({kind})" for name, kind in classes.items()), 20) or "nothing"
         raise InvalidArgumentError(f"the file has no TTree or RNTuple for treename= to pick; it holds {held}")
     if treename is None and len(trees) == 1:
         return trees[0]
     if treename is not None and treename.lstrip("/") in trees:
         return treename.lstrip("/")
     problem = "several trees" if treename is None else f"no tree {treename!r}"
-    raise InvalidArgumentError(f"the file has {problem}; pick one of {_listed(map(repr, trees))} with treename=")
-
-
-def _listed(names: Iterable[str]) -> str:
-    every = list(names)
-    return ", ".join(every[:20]) + (f" and {len(every) - 20:,} more" if len(every) > 20 else "")
+    raise InvalidArgumentError(f"the file has {problem}; pick one of {listing(map(repr, trees), 20)} with treename=")
 
 
 def levels(field: Field) -> Iterator[Field]:
@@ -112,7 +109,3 @@ def running_total(lengths: Values) -> Values:
     offsets = np.zeros(len(lengths) + 1, "i8")
     np.cumsum(lengths, out=offsets[1:])
     return offsets
-
-
-def empty(field: Field) -> Array:
-    return Array.from_buffers(field, 0, b"", offsets=bytes(8), children=[empty(child) for child in field.children])

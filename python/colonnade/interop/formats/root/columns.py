@@ -10,6 +10,7 @@ import numpy as np
 
 from colonnade._core import Array, Field
 from colonnade._dtypes import BINARY, DECIMAL_BYTES, PLAIN, TEXT, Values, view
+from colonnade._input.arrow import empty
 from colonnade.errors import CorruptFileError, UnsupportedTypeError
 from colonnade.interop.formats.root import branches
 
@@ -85,7 +86,7 @@ def name_branches(plan: Plan, field: Field, name: str, names: Names) -> None:
 
 
 def branch_fields(plan: Plan, field: Field) -> list[Field]:
-    return [array.field.replace(name, []) for name, array in split(plan, branches.empty(field))]
+    return [array.field.replace(name, []) for name, array in split(plan, empty(field))]
 
 
 def split(plan: Plan, array: Array) -> Iterator[tuple[str, Array]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from colonnade._core import Array, Field
 from colonnade._dtypes import PLAIN, view
+from colonnade._input.arrow import empty
 from colonnade._optional import require
 from colonnade.interop.formats.root import branches
 
@@ -149,7 +150,7 @@ def _convert(layout: Any, mask: Any) -> Array:
 
 def write(path: str, output: branches.Output, batches: branches.Batches) -> None:
     names = [field.name for field in output.branches]
-    layouts = [_to_awkward(branches.empty(field)) for field in output.branches]
+    layouts = [_to_awkward(empty(field)) for field in output.branches]
     compression = uproot.compression.Compression.from_code(output.compression)
     with open(path, "x+b") as stream, uproot.recreate(stream, compression=compression) as file:
         file[branches.note_name(output.treename)] = output.note
