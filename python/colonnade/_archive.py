@@ -61,11 +61,14 @@ def compact(path: Paths, *, out: Path | None = None, compression: Choice = None,
         if in_place:  # lock before reading, or an append in between would be lost
             stack.enter_context(contextlib.closing(_core.Writer(target)))
         table = open(files)._core
+        borrow = "none" not in compressions(
+            table, compression
+        )  # or all of such a column would be held until the commit
         writer = stack.enter_context(
             contextlib.closing(_like(table, target, compression, in_place or overwrite, in_place))
         )
         for arrays, rows in stored.source_of(table).batches:
-            writer.write(arrays, rows, False)
+            writer.write(arrays, rows, borrow)
         writer.commit()
         return open(target)
 
