@@ -100,6 +100,17 @@ def test_command_line(files, tmp_path):
         assert main(["verify", str(tmp_path / name)]) == 0
 
 
+@pytest.mark.parametrize("every", [8192, 50_000])
+def test_a_step_that_keeps_changing_costs_no_more_than_usual(tmp_path, every):
+    rng, period = np.random.default_rng(0), np.arange(200_000) // every
+    counts = rng.integers(0, 60_000, (2, len(period)))
+    data = {"gain": counts[0] * rng.random(25)[period], "step": counts[1] * rng.integers(1, 10**6, 25)[period]}
+    for compression in "auto", "max":
+        cn.store(data, tmp_path / f"{compression}.cln", compression=compression)
+    usual, smallest = (cn.info(tmp_path / name).columns for name in ("auto.cln", "max.cln"))
+    assert all(smallest[name].stored_bytes < 1.06 * usual[name].stored_bytes for name in data)
+
+
 def test_segments_may_relate_columns_in_opposite_ways(path):
     rng = np.random.default_rng(0)
     batches = []

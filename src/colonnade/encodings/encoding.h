@@ -48,6 +48,8 @@ constexpr EncodingSet SetOf(Encoding encoding) {
   return EncodingSet{1} << (std::max(uint8_t(encoding), uint8_t{64}) - 64);
 }
 
+inline constexpr EncodingSet kHinted = SetOf(Encoding::kGuessed) | SetOf(Encoding::kSorted) | SetOf(Encoding::kNear);
+
 // The names that users see; the encodings that only join others have none.
 std::vector<std::string> NamesOf(EncodingSet encodings);
 

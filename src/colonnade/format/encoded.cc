@@ -10,26 +10,6 @@
 namespace colonnade {
 namespace {
 
-// Short pages follow the data's changes and make single rows cheap. Longer ones serve columns so regular that headers
-// and statistics would be most of their size. Pages for zstd are cut by their bytes instead.
-uint8_t PageShift(const NodePlan& plan) {
-  constexpr int kUsual = 13;
-  constexpr int kLong = 15;
-  if (plan.CanRelate()) return kMaxEffortShift;
-  const Pieces& column = plan.column;
-  const Field& field = *column.field();
-  if (plan.dictionary || field.has_keys()) {
-    const bool is_regular = column.length() > (1 << kLong) &&
-                            (plan.dictionary ? plan.dictionary->bits : EstimateWithoutDictionary(column)) < 0.1F;
-    return is_regular ? kLong : kUsual;
-  }
-  if ((field.shape() != Shape::kBytes && field.shape() != Shape::kWide) || column.length() == 0) return kUsual;
-  const bool is_max = plan.effort == Effort::kMax;
-  const uint64_t page_bytes = is_max ? 6 << 20 : 160 << 10;
-  const uint64_t row_bytes = field.shape() == Shape::kWide ? field.width() : column.item_count() / column.length();
-  return uint8_t(std::clamp(BitWidth(page_bytes / (row_bytes + 1)) - 1, 0, is_max ? kLong : kUsual));
-}
-
 // Compares each text that a page uses once, however often it is used.
 Bounds BoundsOfCodedText(const Array& values, const Keys& codes) {
   if (codes.size() == 0) return {};
@@ -179,7 +159,7 @@ NodeDraft EncodeNode(const NodePlan& plan, std::vector<Buffer>& data) {
   const DictionaryPlan* dictionary = plan.dictionary.get();
   const bool has_short_blobs = !dictionary && field.shape() == Shape::kBytes && plan.effort == Effort::kUsual;
   const std::unique_ptr<Primer> primer = has_short_blobs ? Primer::For(column) : nullptr;
-  NodeDraft draft(column.length(), PageShift(plan));
+  NodeDraft draft(column.length(), plan.page_shift);
   const PageTable& table = draft.table;
   std::vector<size_t> dense_starts(table.pages() + 1);
   for (size_t page = 0; dictionary && page < table.pages(); ++page) {
@@ -212,10 +192,7 @@ NodeDraft EncodeNode(const NodePlan& plan, std::vector<Buffer>& data) {
 
   draft.SumItems();
   draft.table.encodings = encodings;
-  if (plan.effort == Effort::kMax) {
-    const bool is_used = encodings & (SetOf(Encoding::kGuessed) | SetOf(Encoding::kSorted) | SetOf(Encoding::kNear));
-    (is_used ? plan.relation : Relation()).WriteTo(draft.locations);
-  }
+  if (plan.effort == Effort::kMax) (encodings & kHinted ? plan.relation : Relation()).WriteTo(draft.locations);
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     draft.locations.Varint(pieces[piece].size());
     if (!pieces[piece].empty()) draft.locations.Fixed(checksums[piece]);

@@ -4,18 +4,44 @@
 #include "colonnade/encodings/dictionaries/trials.h"
 
 namespace colonnade {
+namespace {
 
-NodePlan::NodePlan(Pieces rows, Effort chosen) : column(std::move(rows)), effort(chosen) {
+std::shared_ptr<const DictionaryPlan> DictionaryFor(const Pieces& column, Effort effort) {
   const Field& field = *column.field();
   std::optional<DictionaryPlan> found = field.shape() == Shape::kBytes ? PlanTextDictionary(column)
                                         : !field.has_keys()            ? std::nullopt
                                         : effort == Effort::kMax       ? SearchNumberDictionary(column)
                                                                        : PlanNumberDictionary(column);
-  if (found) dictionary = std::make_shared<const DictionaryPlan>(std::move(*found));
+  return found ? std::make_shared<const DictionaryPlan>(std::move(*found)) : nullptr;
 }
 
+uint8_t PageShiftFor(const Pieces& column, Effort effort, const DictionaryPlan* dictionary) {
+  const Field& field = *column.field();
+  const bool is_max = effort == Effort::kMax;
+  if (!dictionary && (field.shape() == Shape::kBytes || field.shape() == Shape::kWide) && column.length() > 0) {
+    const uint64_t page_bytes = is_max ? 6 << 20 : 160 << 10;
+    const uint64_t row_bytes = field.shape() == Shape::kWide ? field.width() : column.item_count() / column.length();
+    return uint8_t(std::clamp<int>(BitWidth(page_bytes / (row_bytes + 1)) - 1, 0, is_max ? kLongPages : kShortPages));
+  }
+  if (is_max) {
+    const bool is_framed = !dictionary && field.has_keys();
+    return is_framed && NeedsShortPages(column, 1 << kShortPages, 1 << kLongPages) ? kShortPages : kLongPages;
+  }
+  const bool is_regular = (dictionary || field.has_keys()) && column.length() > (1 << kLongPages) &&
+                          (dictionary ? dictionary->bits : EstimateWithoutDictionary(column)) < 0.1F;
+  return is_regular ? kLongPages : kShortPages;
+}
+
+}  // namespace
+
+NodePlan::NodePlan(Pieces rows, Effort chosen)
+    : column(std::move(rows)),
+      effort(chosen),
+      dictionary(DictionaryFor(column, effort)),
+      page_shift(PageShiftFor(column, effort, dictionary.get())) {}
+
 bool NodePlan::CanRelate() const {
-  return effort == Effort::kMax &&
+  return effort == Effort::kMax && page_shift == kLongPages &&
          (dictionary || column.field()->has_keys() || column.field()->shape() == Shape::kList);
 }
 

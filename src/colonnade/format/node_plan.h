@@ -9,16 +9,20 @@
 
 namespace colonnade {
 
-// With Effort::kMax, all the nodes that may be related have pages of 2^15 rows.
-inline constexpr uint8_t kMaxEffortShift = 15;
+// Pages have 2^shift rows. Short ones follow the data's changes and make single rows cheap. Long ones serve
+// Effort::kMax, and columns so regular that headers and statistics would be most of their size. Those for zstd are cut
+// by bytes.
+inline constexpr uint8_t kShortPages = 13;
+inline constexpr uint8_t kLongPages = 15;
 
 struct NodePlan {
-  // Plans the dictionary. Requires that categories be unified.
+  // Plans the dictionary and the pages. Requires that categories be unified.
   NodePlan(Pieces rows, Effort chosen);
 
   Pieces column;
   Effort effort;
   std::shared_ptr<const DictionaryPlan> dictionary;
+  uint8_t page_shift;
   Relation relation;
   std::map<size_t, const NodePlan*> inputs;  // of the relation, by column
 

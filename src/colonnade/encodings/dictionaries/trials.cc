@@ -28,6 +28,22 @@ void EncodeRows(const Pieces& column, size_t first, size_t count, const Dictiona
   EncodeCodedPage(rows, plan->Codes(before, count - rows.null_count, memory.data()), hints, out);
 }
 
+bool NeedsShortPages(const Pieces& column, size_t shorter, size_t longer) {
+  const auto bytes = [&](size_t page_rows, Effort effort) {
+    size_t total = 0;
+    for (size_t first = 0; first < column.length(); first += page_rows) {
+      PageWriter out(effort);
+      EncodeRows(column, first, std::min<uint64_t>(page_rows, column.length() - first), nullptr, nullptr, out);
+      total += out.size() + 16;  // with its part of the directory
+    }
+    return float(total);
+  };
+  if (column.length() <= shorter) return false;
+  // The quicker trial lacks stretches, which make up for most of what long pages lose.
+  const float with_short = bytes(shorter, Effort::kUsual);
+  return bytes(longer, Effort::kUsual) > 1.05F * with_short && bytes(longer, Effort::kMax) > 1.05F * with_short;
+}
+
 float BitsOfEntries(const DictionaryPlan& plan) {
   return BitsOfPages(Pieces(plan.values.field, {plan.values}), nullptr, kDictionaryPageRows);
 }

@@ -9,6 +9,10 @@ namespace colonnade {
 void EncodeRows(const Pieces& column, size_t first, size_t count, const DictionaryPlan* plan, const Hints* hints,
                 PageWriter& out);
 
+// Whether pages of `shorter` rows make numbers without a dictionary clearly smaller than pages of `longer` do, as where
+// their step or scale changes often.
+bool NeedsShortPages(const Pieces& column, size_t shorter, size_t longer);
+
 // About the bits of a dictionary's entries, in all.
 float BitsOfEntries(const DictionaryPlan& plan);
 

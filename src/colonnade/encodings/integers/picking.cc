@@ -65,15 +65,16 @@ void DecodeWanted(PageReader& in, Wanted wanted, T* out) {
   if (!wanted.picks) return DecodeHinted(in, wanted.count, wanted.hints, out);
   const Picks picks = *wanted.picks;
   const Encoding encoding = PageReader(in).Tag();
-  const PageReader::Level level(in);
   const bool are_few = 48 * picks.size() <= wanted.count;
   if (encoding <= Encoding::kPacked && 8 * picks.size() <= wanted.count)
     return PickPacked(in, size_t(in.Tag()), wanted.count, picks, out);
   if (encoding == Encoding::kSplit && are_few) {
+    const PageReader::Level level(in);
     in.Tag();
     return PickSplit(in, wanted, out);
   }
   if (encoding == Encoding::kRuns && are_few) {
+    const PageReader::Level level(in);
     in.Tag();
     return PickRuns(in, wanted.count, picks, out);
   }

@@ -1,5 +1,6 @@
 #include "colonnade/format/search/relate.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "colonnade/base/parallel.h"
@@ -27,7 +28,7 @@ class Relater {
   // offer that those rule out is made again without the inputs at fault.
   void Run() {
     if (columns_.size() < 2 || (rows_ = columns_[0].plan->column.length()) < kFewestRows) return;
-    page_rows_ = std::min(rows_, size_t{1} << kMaxEffortShift);
+    page_rows_ = std::min(rows_, size_t{1} << kLongPages);
     ParallelFor(columns_.size(), SIZE_MAX, [&](size_t i) { TakeSamples(columns_[i]); });
     std::vector<size_t> open(columns_.size());
     std::iota(open.begin(), open.end(), 0);
@@ -65,7 +66,7 @@ class Relater {
     column.page.emplace(plan, (rows_ - page_rows_) / 2, page_rows_);
   }
 
-  // Bits per row.
+  // Bits per row, or infinity for a relation that no page used.
   float Trial(const NodePlan& plan) const {
     const size_t pages = std::clamp<size_t>(rows_ / (4 * page_rows_), 1, 3);
     PageWriter out(Effort::kMax);
@@ -74,6 +75,7 @@ class Relater {
       EncodeRows(plan.column, first, page_rows_, plan.dictionary.get(), PointerTo(plan.HintsFor(first, page_rows_)),
                  out);
     }
+    if (!plan.relation.empty() && !(out.used() & kHinted)) return HUGE_VALF;
     const bool has_entries = plan.dictionary && plan.column.field()->has_keys();  // text keeps its dictionary anyway
     return 8 * float(out.size()) / float(pages * page_rows_) +
            (has_entries ? BitsOfEntries(*plan.dictionary) / float(rows_) : 0);
