@@ -12,7 +12,19 @@ type cells func(row int) ([]byte, bool)
 func readCells[T any](s source, values []T, valid []bool, convert func([]byte) T) error {
 	done := 0
 	return eachBatch(s.table, func(array *arrowArray) error {
-		rows, cellAt := int(array.length), cellsOf(s.field, array)
+		rows := int(array.length)
+		if (s.format == "u" || s.format == "z") && array.null_count == 0 { // the usual case, in one copy
+			offsets := buffer[int32](array, 1, rows+1)
+			block := append([]byte{}, buffer[byte](array, 2, int(offsets[rows]))...)
+			for row := 0; row < rows; row, done = row+1, done+1 {
+				values[done] = convert(block[offsets[row]:offsets[row+1]:offsets[row+1]])
+				if valid != nil {
+					valid[done] = true
+				}
+			}
+			return nil
+		}
+		cellAt := cellsOf(s.field, array)
 		size := 0
 		for row := 0; row < rows; row++ {
 			cell, _ := cellAt(row)
