@@ -170,12 +170,12 @@ std::vector<Buffer> Writer::WriteChunks(std::span<const Pieces> columns) {
   std::mutex mutex;
   const size_t rows = columns.empty() ? 0 : columns[0].length();
   const size_t work = columns.size() * (32 * rows + 8192);
-  std::vector<std::optional<NodePlan>> related;
+  std::vector<std::unique_ptr<NodePlan>> related;
   if (std::ranges::count(columns_, Compression::kMax, &Column::compression) > 0) {
     related.resize(columns.size());
     ParallelFor(columns.size(), work, [&](size_t column) {
       if (columns_[column].compression == Compression::kMax)
-        related[column].emplace(Unified(columns[column]), Effort::kMax);
+        related[column] = std::make_unique<NodePlan>(Unified(columns[column]), Effort::kMax);
     });
     Relate(related);
   }

@@ -18,16 +18,17 @@ static_assert(kLongestChain <= Relation::kMaxDepth && 2 * kReach * kLongestChain
 
 class Relater {
  public:
-  explicit Relater(std::span<std::optional<NodePlan>> segment) {
+  explicit Relater(std::span<const std::unique_ptr<NodePlan>> segment) {
     for (size_t place = 0; place < segment.size(); ++place) {
-      if (segment[place] && segment[place]->CanRelate()) columns_.push_back({place, &*segment[place]});
+      if (segment[place] && segment[place]->CanRelate()) columns_.push_back({place, segment[place].get()});
     }
   }
 
   // Each round, every column without a relation makes its best offer, and the greatest savings are taken first. An
   // offer that those rule out is made again without the inputs at fault.
   void Run() {
-    if (columns_.size() < 2 || (rows_ = columns_[0].plan->column.length()) < kFewestRows) return;
+    rows_ = columns_.size() < 2 ? 0 : columns_[0].plan->column.length();
+    if (rows_ < kFewestRows) return;
     page_rows_ = std::min(rows_, size_t{1} << kLongPages);
     ParallelFor(columns_.size(), SIZE_MAX, [&](size_t i) { TakeSamples(columns_[i]); });
     std::vector<size_t> open(columns_.size());
@@ -48,22 +49,22 @@ class Relater {
   struct Column {
     size_t place;  // in the table
     NodePlan* plan;
-    std::optional<NumberSample> numbers{};
-    std::optional<PageSample> page{};
+    std::unique_ptr<NumberSample> numbers{};
+    std::unique_ptr<PageSample> page{};
     std::optional<float> bits{};  // per row, alone
-    std::optional<NodePlan> offer{};
+    std::unique_ptr<NodePlan> offer{};
     float saved = 0;
     std::vector<size_t> inputs{};  // these two are places in `columns_`
     std::vector<size_t> dependents{};
 
-    Sampled sampled() const { return {place, numbers && numbers->unit > 0 ? &*numbers : nullptr, &*page}; }
+    Sampled sampled() const { return {place, numbers && numbers->unit > 0 ? numbers.get() : nullptr, page.get()}; }
   };
 
   void TakeSamples(Column& column) const {
     const NodePlan& plan = *column.plan;
     if (plan.column.field()->shape() == Shape::kNumber || plan.column.field()->shape() == Shape::kList)
-      column.numbers.emplace(plan);
-    column.page.emplace(plan, (rows_ - page_rows_) / 2, page_rows_);
+      column.numbers = std::make_unique<NumberSample>(plan);
+    column.page = std::make_unique<PageSample>(plan, (rows_ - page_rows_) / 2, page_rows_);
   }
 
   // Bits per row, or infinity for a relation that no page used.
@@ -120,12 +121,10 @@ class Relater {
           0.01F * *column.bits + 0.1F * float(relation.terms.size()) + 0.5F * float(relation.sort_keys.size());
       if (const float saved = *column.bits - Trial(plan) - price - 200 / float(rows_); saved > column.saved) {
         column.saved = saved;
-        column.offer = std::move(plan);
+        column.offer = std::make_unique<NodePlan>(std::move(plan));
       }
     };
-
     for (const Relation& relation : SumsFor(column.sampled(), inputs)) consider(relation, false);
-
     for (const Relation& relation : SortsFor(column.sampled(), inputs)) {
       consider(relation, true);
       if (column.plan->dictionary && column.plan->column.field()->has_keys()) consider(relation, false);
@@ -150,6 +149,6 @@ class Relater {
 
 }  // namespace
 
-void Relate(std::span<std::optional<NodePlan>> segment) { Relater(segment).Run(); }
+void Relate(std::span<const std::unique_ptr<NodePlan>> segment) { Relater(segment).Run(); }
 
 }  // namespace colonnade

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 
 #include "colonnade/format/node_plan.h"
 
 namespace colonnade {
 
-// Gives the columns of a segment the relations that save most, without circles or long chains. The plans then
-// point to one another.
-void Relate(std::span<std::optional<NodePlan>> segment);
+// Gives the columns of a segment the relations that save most, without circles or long chains. A plan may be null. The
+// others then point to one another.
+void Relate(std::span<const std::unique_ptr<NodePlan>> segment);
 
 }  // namespace colonnade
