@@ -16,7 +16,7 @@ std::vector<RelatedSample> RelatedSamples(size_t rows) {
   const auto lists = [&](const std::vector<int64_t>& lengths) {
     Array list = TextArray(FieldOfKind(Kind::kString),
                            Generate<std::string>(rows, [&](size_t i) { return std::string(lengths[i], 'x'); }));
-    list.children = {NumberArray(Kind::kInt8, std::vector<int8_t>(list.item_count()))};
+    list.children = {NumberArray(Kind::kInt8, std::vector<int8_t>(list.Offset(rows)))};
     list.field = MakeField({.kind = Kind::kList, .children = {list.children[0].field}});
     list.values = {};
     return list;
