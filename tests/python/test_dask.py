@@ -132,6 +132,26 @@ def test_partitions_have_the_dtypes_of_the_meta(tmp_path):
     pd.testing.assert_frame_equal(frame.compute(), cn.open(tmp_path).frame())
 
 
+@pytest.mark.parametrize("codes", ["int8", "int32"])
+def test_categories_of_every_segment_are_kept(tmp_path, codes):
+    pa = pytest.importorskip("pyarrow")
+    files = {"1.cln": (codes, ["ab", "cd"]), "2.cln": ("int32", ["ea", "fg"])}
+    for name, (width, batches) in files.items():
+        for letters in batches:
+            cn.append(tmp_path / name, pa.table({"c": pa.array([*letters], pa.dictionary(width, pa.string()))}))
+    for source, expected in (tmp_path / "2.cln", "eafg"), (tmp_path, "abcdeafg"):
+        frame = read_dask(source)
+        assert frame.compute()["c"].tolist() == [*expected]
+        assert frame.dtypes["c"].categories.equals(cn.open(source).frame()["c"].cat.categories)
+
+
+def test_an_index_keeps_the_categories_of_every_segment(path):
+    many = [str(number) for number in range(40_000)]  # so that the codes have 32 bits
+    for labels in many, ["x", "y"]:
+        cn.append(path, pd.DataFrame({"n": 1}, pd.CategoricalIndex(labels, name="key")))
+    assert read_dask(path).compute().index.tolist() == [*many, "x", "y"]
+
+
 def test_an_index_that_has_nulls_in_one_file(tmp_path):
     pa = pytest.importorskip("pyarrow")
     first = pa.Table.from_pandas(pd.DataFrame({"v": [0.5]}, pd.Index([7], name="k")))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import contextlib
 import dataclasses
 import functools
@@ -103,25 +104,38 @@ def _meta(chosen: _core.Table, layout: Layout) -> Any:
     from colonnade._dtypes import INTEGERS
     from colonnade._output.pandas import pd, to_frame
 
-    def nullable(values: Any) -> Any:
+    def fitted(name: str, values: Any) -> Any:
+        if name in unordered:
+            return _cast(values, _categorical_dtype(whole.select([whole.index_of(name)]), layout))
         plain = is_instance(values.dtype, "numpy", "dtype") and values.dtype.kind in "iub"
-        return values.astype(pd.array(values.to_numpy()).dtype) if plain else values
+        return values.astype(pd.array(values.to_numpy()).dtype) if plain and name in with_nulls else values
 
     whole = chosen.all_columns()
     names = [name for name in chosen.names() if name not in layout.levels]
     levels = [name for name in layout.levels if name in whole.names()]
-    exact = [place for place in map(whole.index_of, names + levels) if whole.field(place).kind in (*INTEGERS, "bool")]
+    fields = {place: whole.field(place) for place in map(whole.index_of, names + levels)}
+    exact = [place for place, field in fields.items() if field.kind in (*INTEGERS, "bool")]
     with_nulls = {column["field"].name for column in whole.select(exact).describe() if column["nulls"]}
+    unordered = {field.name for field in fields.values() if field.kind == "categorical" and not field.ordered}
+    changed = with_nulls | unordered if whole.num_rows else set()
     meta = to_frame(chosen.slice(0, 0), True, layout)
     for place, name in enumerate(names):
-        if name in with_nulls:
-            meta.isetitem(place, nullable(meta.iloc[:, place]))
-    if with_nulls.intersection(levels):
-        found = map(meta.index.get_level_values, range(len(levels)))
-        meta.index = _joined(
-            [nullable(level) if name in with_nulls else level for name, level in zip(levels, found, strict=True)]
-        )
+        if name in changed:
+            meta.isetitem(place, fitted(name, meta.iloc[:, place]))
+    if changed.intersection(levels):
+        meta.index = _joined([fitted(name, meta.index.get_level_values(at)) for at, name in enumerate(levels)])
     return meta.copy()  # which joins its blocks, and Dask's planning costs by the block
+
+
+def _categorical_dtype(column: _core.Table, layout: Layout) -> Any:
+    """Read from a row of every segment: unless categories are ordered, a segment may have only those that it uses."""
+    from colonnade._output.pandas import to_frame
+
+    firsts, row = array.array("q"), 0
+    while row < column.num_rows:
+        firsts.append(row)
+        row = column.segment_at(row)[1]
+    return to_frame(column.take(memoryview(firsts)), True, Layout(notes=layout.notes)).dtypes.iloc[0]
 
 
 def _joined(levels: list[Any]) -> Any:
@@ -237,7 +251,7 @@ def _unified(files: Sequence[bytes | Url]) -> list[_core.Table]:
             ) as writer,
         ):
             for arrays, rows in stored.source_of(table).batches if table.num_rows else []:
-                columns = [widened(field.name, array, field) for array, field in zip(arrays, fields, strict=True)]
+                columns = [widened(field.name, part, field) for part, field in zip(arrays, fields, strict=True)]
                 writer.write(columns, rows, False)
             writer.commit()
         return _core.Table.open(file)
