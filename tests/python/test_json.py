@@ -232,3 +232,17 @@ def test_a_surprise_deep_in_flat_records_is_read_as_at_the_start(load, usual):
     for surprise in [*numbers, *others]:
         text = column(*[usual] * 30, surprise, *[usual] * 30)
         assert outcome(text, "100 B") == outcome(text, "1 MB"), surprise
+
+
+def test_a_long_number_may_name_a_column(load):
+    assert load("[[1.00000000000000000001], [2]]", header=True).column_names == ["1.00000000000000000001"]
+
+
+def test_rounding_reaches_the_greatest_float(load):
+    table = load('[{"a": 0}, {"a": 1.7976931348623157000e308}]', dtypes={"a": "float64"})
+    assert table["a"].to_pylist() == [0, np.finfo("f8").max]
+
+
+def test_an_exponent_beyond_any_type_is_named(load):
+    with pytest.raises(InvalidArgumentError, match="line 1: a number's exponent is out of range"):
+        load('[{"a": 1e999999999999999999999}]')

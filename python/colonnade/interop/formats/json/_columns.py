@@ -1,6 +1,6 @@
 """Choosing the type that holds all of a column's values, and building its arrays."""
 
-import json
+import math
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import accumulate, chain
@@ -14,6 +14,7 @@ from colonnade._input.source import checked_name
 from colonnade.errors import InvalidArgumentError
 from colonnade.interop.formats.json import _times
 from colonnade.interop.formats.json._layouts import members
+from colonnade.interop.formats.json._parse import as_json
 
 _NUMBER = "numbers"
 _FAMILIES = {
@@ -122,21 +123,13 @@ class Shape:
         where = "inside it" if first_row is None else f"in row {first_row + at + 1:,}"
         header = ", or header=True if row 1 holds the names" if self._column.isdecimal() and usual == "text" else ""
         return InvalidArgumentError(
-            f"column {self._column!r} has {_json(values[at]):.40} {where}, where earlier values are {usual}; "
+            f"column {self._column!r} has {as_json(values[at]):.40} {where}, where earlier values are {usual}; "
             f"pass dtypes={{{self._column!r}: 'str'}} to keep them all as text{header}"
         )
 
 
 def _decimal(value: Any) -> Decimal | None:
     return None if value is None else Decimal(value.decode() if isinstance(value, bytes) else repr(value))
-
-
-def _json(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_json, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_json(key)}:{_json(member)}" for key, member in value.items()) + "}"
-    return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)
 
 
 def build(values: Any, kind: Any) -> Any:
@@ -163,12 +156,13 @@ def build(values: Any, kind: Any) -> Any:
     if pa.types.is_decimal(kind):
         values = list(map(_decimal, values))
     elif kind == pa.string() and not set(map(type, values)) <= {str, NoneType}:
-        values = [value if value is None or isinstance(value, str) else _json(value) for value in values]
+        values = [value if value is None or isinstance(value, str) else as_json(value) for value in values]
     return pa.array(values, kind)
 
 
 def rounded(values: list[Any]) -> list[Any]:
     """Long numbers as the nearest floats, except those beyond a float's range."""
     return [
-        float(str(n)) if type(v) in (int, bytes) and (n := _decimal(v)) and n.adjusted() < 308 else v for v in values
+        near if type(value) in (int, bytes) and math.isfinite(near := float(str(_decimal(value)))) else value
+        for value in values
     ]

@@ -1,6 +1,5 @@
 """Finding the rows and columns in each of pandas' layouts."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import chain, count, repeat
@@ -8,7 +7,7 @@ from operator import eq
 from typing import Any, NamedTuple
 
 from colonnade.errors import InvalidArgumentError
-from colonnade.interop.formats.json._parse import Parser
+from colonnade.interop.formats.json._parse import Parser, as_json
 
 _ORIENTS = ("records", "values", "split", "table", "index", "columns")
 
@@ -73,7 +72,7 @@ def _rows(groups: Iterator[Any], orient: str | None, header: bool) -> Iterator[P
         if set(map(type, rows)) != {kind}:
             at = next(i for i, row in enumerate(rows) if type(row) is not kind)
             raise InvalidArgumentError(
-                f"row {done + at + 1:,} is {json.dumps(rows[at], default=bytes.decode):.40}, not an "
+                f"row {done + at + 1:,} is {as_json(rows[at]):.40}, not an "
                 f"{'object' if kind is dict else 'array'}; make every row an object, or every row an array"
             )
         if kind is list and names is None:
@@ -83,7 +82,7 @@ def _rows(groups: Iterator[Any], orient: str | None, header: bool) -> Iterator[P
 
 
 def _names(labels: list[Any]) -> list[str]:
-    names = [label if isinstance(label, str) else json.dumps(label) for label in labels]
+    names = [label if isinstance(label, str) else as_json(label) for label in labels]
     if len(set(names)) < len(names):
         name = next(name for name in names if names.count(name) > 1)
         raise InvalidArgumentError(f"two columns are named {name!r}; rename one in the file")

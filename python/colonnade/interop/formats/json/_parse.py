@@ -45,6 +45,15 @@ def _fraction(text: str) -> float | bytes:
     return value if Decimal(f"{value:.{len(digits) - 1}e}") == Decimal(text) else text.encode()
 
 
+def as_json(value: Any) -> str:
+    """A parsed value as text again."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_json, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{as_json(key)}:{as_json(member)}" for key, member in value.items()) + "}"
+    return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)
+
+
 _PLAIN = json.JSONDecoder(object_pairs_hook=_object)
 _CAREFUL = json.JSONDecoder(
     object_pairs_hook=_object, parse_float=_fraction, parse_int=lambda text: -0.0 if text == "-0" else int(text)
@@ -81,7 +90,9 @@ class Parser:
                     continue
                 reason = error.msg.removesuffix(" at").removesuffix(" starting")
                 raise self._error(f"this is not valid JSON ({reason[0].lower()}{reason[1:]})", error.pos) from None
-            except (ValueError, ArithmeticError, RecursionError) as error:
+            except ArithmeticError:
+                raise self._error("a number's exponent is out of range", self._at) from None
+            except (ValueError, RecursionError) as error:
                 raise self._error(str(error), self._at) from None
             if isinstance(value, dict | list) or len(self._text) - end >= _LONGEST_TOKEN or not self._read():
                 self._at = end
