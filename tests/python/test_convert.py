@@ -55,6 +55,14 @@ def test_a_batch_size_may_be_a_numpy_integer(name):
     assert cn.convert(f"t.{name}", "back.cln", batch_size=np.uint8(200)).arrow().to_pydict() == data
 
 
+def test_options_may_be_numpys_integers():
+    Path("t.csv").write_text("title\nx\n1\n-99\n3\n")
+    options = {"skip_rows": np.uint8(1), "null_values": np.int8(-99), "max_workers": np.uint8(2)}
+    cn.convert("t.csv", "t.parquet", row_group_size=np.uint8(2), compression_level=np.int64(3), **options)
+    assert pq.read_table("t.parquet").to_pydict() == {"x": [1, None, 3]}
+    assert pq.read_metadata("t.parquet").num_row_groups == 2
+
+
 @pytest.mark.parametrize("option", ["read_options", "write_options", "max_workers"])
 def test_an_option_of_the_wrong_type_is_named(option):
     with pytest.raises(cn.ColonnadeError, match=option):

@@ -257,3 +257,8 @@ def test_what_is_not_needed_is_not_read(tmp_path):
     assert dataset.filter(pc.field("x") != rows - 9.5).head(1)["x"].to_pylist() == [0.5]
     with pytest.raises(duckdb.Error, match="'x'"):
         database.sql("select sum(x) from t").fetchall()
+
+
+def test_a_scanners_head_counts_with_numpys_integers(path):
+    scanner = cn.store({"n": np.arange(1000)}, path).arrow_dataset().scanner()
+    assert scanner.head(np.uint8(3))["n"].to_pylist() == [0, 1, 2]

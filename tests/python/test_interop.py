@@ -246,6 +246,7 @@ def test_a_plugin_may_replace_the_templates(ds):
 
 def test_resolve_batch_rows():
     assert [resolve_batch_rows(size, bytes_per_row=8) for size in (None, 5, "1 KiB", "1")] == [None, 5, 128, 1]
+    assert resolve_batch_rows("1 KiB", bytes_per_row=np.uint8(8)) == 128
     with pytest.raises(ValueError, match="bytes_per_row"):
         resolve_batch_rows("1 KiB")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -68,10 +69,10 @@ class Scanner:
         return pa.Table.from_batches(self.to_batches(), self.projected_schema)
 
     def head(self, num_rows: int) -> Any:
-        parts, source = [], self.to_batches()
-        while num_rows > 0 and (batch := next(source, None)) is not None:
-            parts.append(batch.slice(0, num_rows))
-            num_rows -= len(batch)
+        parts, source, left = [], self.to_batches(), operator.index(num_rows)
+        while left > 0 and (batch := next(source, None)) is not None:
+            parts.append(batch.slice(0, left))
+            left -= len(batch)
         return pa.Table.from_batches(parts, self.projected_schema)
 
     def take(self, indices: Any) -> Any:

@@ -44,7 +44,7 @@ def resolve_batch_rows(batch_size: BatchSize, *, bytes_per_row: int | None = Non
         return batch_size
     if bytes_per_row is None or bytes_per_row < 1:
         raise InvalidArgumentError(f"a batch size of {batch_size!r} needs a positive bytes_per_row")
-    return max(1, _batches.parse_size(batch_size) // bytes_per_row)
+    return max(1, _batches.parse_size(batch_size) // int(bytes_per_row))
 
 
 class Format:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from colonnade._optional import is_instance
 from colonnade.errors import InvalidArgumentError, UnsupportedTypeError
 from colonnade.interop._format import FileFormat
 
@@ -55,8 +56,14 @@ def route(
                 choices = "; ".join(_described(end, accepted[end]) for end in offered)
                 raise UnknownOptionError(f"unknown option {name!r}: {choices}")
             for end in takers:
-                routed[end][name] = value.parsed(accepted[end].get(name)) if isinstance(value, Typed) else value
+                parameter = accepted[end].get(name)
+                routed[end][name] = value.parsed(parameter) if isinstance(value, Typed) else plain(value)
     return routed
+
+
+def plain(value: Any) -> Any:
+    """NumPy's integers and bools as Python's, which never wrap around, and which every library takes."""
+    return value.item() if is_instance(value, "numpy", "generic") and value.dtype.kind in "iub" else value
 
 
 def _parameters(format: FileFormat, writing: bool) -> dict[str, inspect.Parameter]:

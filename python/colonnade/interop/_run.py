@@ -67,7 +67,8 @@ class Run:
             self.batch_size = _batches.checked_size(self.batch_size)
         if self.on_mismatch not in ("strict", "drop", "union"):
             raise InvalidArgumentError(f"on_mismatch must be 'strict', 'drop' or 'union', not {self.on_mismatch!r}")
-        workers = 1 if self.max_workers is None else _AUTO_WORKERS if self.max_workers == "auto" else self.max_workers
+        asked = _options.plain(self.max_workers)
+        workers = 1 if asked is None else _AUTO_WORKERS if asked == "auto" else asked
         if type(workers) is not int or workers < 1:
             raise InvalidArgumentError(f"max_workers must be a positive number or 'auto', not {self.max_workers!r}")
         self._workers = workers
