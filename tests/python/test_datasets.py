@@ -1,5 +1,6 @@
 """Many files as one table."""
 
+import itertools
 import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -237,3 +238,19 @@ def test_one_file_may_be_appended_to_compacted_or_removed_under_the_table(tmp_pa
     cn.compact(paths[0])
     paths[1].unlink()
     assert list(table["n"]) == [0, 1, 2]
+
+
+def test_files_that_differ_only_in_their_offsets_or_a_maps_names(stored, tmp_path):
+    data = {"hits": [[1, 2], None, []], "pairs": [[("a", 1)], None, []], "text": ["ab", None, "c"]}
+    renamed = pa.map_(pa.field("k", pa.string(), nullable=False), pa.field("v", pa.int64()))
+    for kinds in (
+        (pa.list_(pa.int64()), pa.map_(pa.string(), pa.int64()), pa.string()),
+        (pa.large_list(pa.int64()), renamed, pa.large_string()),
+        (pa.list_(pa.int64()), renamed, pa.string_view()),
+    ):
+        stored(pa.table(data, pa.schema(zip(data, kinds, strict=True))))
+    for first, second in itertools.permutations(range(3), 2):
+        table = cn.open([tmp_path / f"{first}.cln", tmp_path / f"{second}.cln"])
+        for view, times in (table, 2), (table[:3], 1), (table[3:], 1):
+            view.arrow().validate(full=True)
+            assert view.arrow().to_pydict() == {name: values * times for name, values in data.items()}

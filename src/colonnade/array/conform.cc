@@ -8,12 +8,6 @@
 namespace colonnade {
 namespace {
 
-Kind Family(Kind kind) {
-  if (IsText(kind)) return Kind::kString;
-  if (TraitsOf(kind).shape == Shape::kBytes) return Kind::kBinary;
-  return kind == Kind::kLargeList ? Kind::kList : kind;
-}
-
 // The key and value of a map go by position, the members of any other struct by name.
 bool Fits(const Field& from, const Field& to, bool in_map = false) {
   if (from.kind == Kind::kNull) return true;

@@ -89,6 +89,13 @@ inline bool HasUnit(Kind kind) {
   return kind == Kind::kTimestamp || (kind >= Kind::kTime32 && kind <= Kind::kDuration);
 }
 
+// The same for kinds that differ only in how their offsets are held.
+inline Kind Family(Kind kind) {
+  if (IsText(kind)) return Kind::kString;
+  if (TraitsOf(kind).shape == Shape::kBytes) return Kind::kBinary;
+  return kind == Kind::kLargeList ? Kind::kList : kind;
+}
+
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
 struct Field;

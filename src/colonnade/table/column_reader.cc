@@ -56,6 +56,7 @@ class NodeReader {
   std::optional<Array> View(const Part& part) {
     const uint64_t first = part.rows.size() > 0 ? part.rows[0] - part.origin : 0;
     std::optional<Array> view = part.node->View(first, part.rows.size());
+    if (view) view->field = out_.field;  // one file's kind of offsets need not be the table's
     if (view && view->shape() == Shape::kList) {
       viewed_items_ = {view->Offset(0), view->item_count()};
       if (view->Offset(0) > 0) RebaseOffsets(*view);

@@ -17,18 +17,17 @@ Metadata MeaningOf(const Field& field) {
 }
 
 // The field of a column that is `a` in one file and `b` in another, or null. Only what changes no value may differ.
-FieldPtr Common(const FieldPtr& a, const FieldPtr& b) {
+FieldPtr Common(const FieldPtr& a, const FieldPtr& b, bool in_map = false) {
   const auto identity = [](const Field& f) {
-    const bool is_bytes = f.shape() == Shape::kBytes;
-    return std::tuple(is_bytes ? (IsText(f.kind) ? Kind::kString : Kind::kBinary) : f.kind, f.unit, f.zone, f.size,
-                      f.precision, f.scale, f.ordered, f.children.size(), MeaningOf(f));
+    return std::tuple(Family(f.kind), f.unit, f.zone, f.size, f.precision, f.scale, f.ordered, f.children.size(),
+                      MeaningOf(f));
   };
   if (identity(*a) != identity(*b)) return nullptr;
   Field common = *a;
   common.nullable |= b->nullable;
   for (size_t i = 0; i < a->children.size(); ++i) {
-    common.children[i] = Common(a->children[i], b->children[i]);
-    if (!common.children[i] || (a->kind == Kind::kStruct && a->children[i]->name != b->children[i]->name))
+    common.children[i] = Common(a->children[i], b->children[i], a->kind == Kind::kMap);
+    if (!common.children[i] || (a->kind == Kind::kStruct && !in_map && a->children[i]->name != b->children[i]->name))
       return nullptr;
   }
   return MakeField(std::move(common));
