@@ -242,3 +242,10 @@ def test_thread_count(restore_threads):
         cn.set_threads(-1)
     with pytest.raises(cn.UnsupportedTypeError, match="threads"):
         cn.set_threads("2")
+
+
+def test_a_dangling_link_stays_a_link(path, tmp_path):
+    path.symlink_to("real.cln")
+    cn.store({"x": [1]}, path, overwrite=True)
+    assert path.is_symlink()
+    assert cn.open(tmp_path / "real.cln")["x"][0] == 1

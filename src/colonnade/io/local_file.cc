@@ -31,7 +31,7 @@ auto Checked(const std::string& path, const Call& call) {
 }
 
 [[noreturn]] void FailExists(const std::string& path) {
-  throw StorageError(EEXIST, path, "File exists (overwrite=True replaces it)");
+  throw StorageError(EEXIST, path, "File exists (ask to overwrite it)");
 }
 
 class MappedFile final : public Source {
@@ -246,8 +246,9 @@ std::unique_ptr<Sink> CreateFile(const std::string& path, bool overwrite, bool h
     if (fs::is_directory(status)) throw StorageError(EISDIR, path);
     if (!overwrite) FailExists(path);
     if (fs::is_other(status)) throw StorageError(EINVAL, path, "Not a regular file");
-    // A link stays a link: the file that it points to is replaced.
-    if (fs::path linked = fs::canonical(target, error); !error) target = std::move(linked);
+    // A link stays a link: the file that it points to is replaced, or created.
+    for (int hop = 0; hop < 40 && fs::is_symlink(target, error); ++hop)
+      target = target.parent_path() / fs::read_symlink(target, error);
   }
   using enum LocalSink::Mode;
   return std::make_unique<LocalSink>(path, std::move(target),
