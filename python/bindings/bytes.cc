@@ -30,9 +30,7 @@ Buffer Borrow(nb::handle object, size_t alignment) {
 
 void BindBytes(nb::module_& module) {
   static const PyType_Slot kSlots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(LendBuffer)}, {0, nullptr}};
-  nb::class_<Buffer>(module, "Bytes", nb::type_slots(kSlots)).def_prop_ro("readonly", [](const Buffer& buffer) {
-    return !buffer.writable() && !buffer.empty();
-  });
+  nb::class_<Buffer>(module, "Bytes", nb::type_slots(kSlots));
 }
 
 }  // namespace colonnade::python

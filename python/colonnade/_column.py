@@ -104,7 +104,7 @@ class Column(Operand, Exports):
         values = self.array(copy=copy)
         if dtype is None or values.dtype == dtype:
             return values
-        if copy is False:
+        if copy is not None and not copy:
             raise InvalidArgumentError(f"column {self.name!r} cannot change its dtype without a copy")
         return values.astype(dtype)
 

@@ -73,8 +73,6 @@ class Field:
 class Bytes:
     """Memory of the core, lent through the buffer protocol: read-only if it is a file's mapping."""
 
-    @property
-    def readonly(self) -> bool: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final

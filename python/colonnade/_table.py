@@ -165,7 +165,7 @@ class Table(Exports):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         from colonnade._output.numpy import to_structured
 
-        if copy is False:
+        if copy is not None and not copy:
             raise InvalidArgumentError("a table cannot become a structured array without a copy")
         values = to_structured(self.dict(copy=None), len(self))
         return values if dtype is None else values.astype(dtype)

@@ -40,7 +40,7 @@ def to_numpy(array: Array, fill: object, masked: bool, copy: bool | None) -> Val
                 f"column {array.field.name!r} has nulls, which NumPy's {values.dtype} cannot hold; "
                 "pass fill= or masked=True, or use frame()"
             )
-    if copy is False and values.flags.writeable and values.size:
+    if copy is not None and not copy and values.flags.writeable and values.size:
         raise InvalidArgumentError(
             f"column {array.field.name!r} cannot be read without a copy: a view needs values that are stored "
             "in NumPy's layout, uncompressed and in one piece"

@@ -101,6 +101,8 @@ struct StreamState {
       work(state);
       return 0;
     } catch (const std::bad_alloc&) {
+      state.error = "out of memory";
+      state.thrown = nullptr;
       return ENOMEM;
     } catch (const std::exception& error) {
       state.error = error.what();

@@ -10,7 +10,7 @@ namespace colonnade {
 
 FieldPtr ImportField(const ArrowSchema& schema);
 
-// Takes over `array`, and copies only what is laid out differently here: bools and views.
+// Takes over `array`, and copies only what is laid out differently here: bools, views and misaligned buffers.
 Array ImportArray(const FieldPtr& field, ArrowArray* array);
 
 class ImportedStream {

@@ -66,6 +66,8 @@ class ChunkFilter {
   }
 
  private:
+  bool null_passes() const { return !test_.values && test_.wants_null; }
+
   struct Lookup {
     NodeDecoder decoder;
     Buffer passes{};  // a byte per text entry or category, and a zero after them
@@ -90,12 +92,11 @@ class ChunkFilter {
 
   Verdict Judge(size_t page) const {
     const size_t nulls = node_.table.nulls[page];
-    const bool null_passes = !test_.values && test_.wants_null;
-    const Verdict of_nulls = null_passes ? Verdict::kAll : Verdict::kNone;
+    const Verdict of_nulls = null_passes() ? Verdict::kAll : Verdict::kNone;
     if (nulls == node_.table.RowsOf(page)) return of_nulls;
     const Verdict of_values = node_.field->shape() == Shape::kCategorical ? JudgeCodes(node_.bounds()[page].keys)
                               : test_.values                              ? test_.values->Judge(node_.bounds()[page])
-                              : null_passes                               ? Verdict::kNone
+                              : null_passes()                             ? Verdict::kNone
                                                                           : Verdict::kAll;
     return nulls > 0 && of_nulls != of_values ? Verdict::kSome : of_values;
   }
@@ -113,9 +114,8 @@ class ChunkFilter {
   void SettleNulls(const Array& rows, uint8_t* bits) const {
     if (rows.null_count == 0) return;
     const Buffer validity = rows.CopyValidity();
-    const bool null_passes = !test_.values && test_.wants_null;
     for (size_t i = 0; i < validity.size(); ++i)
-      bits[i] = null_passes ? bits[i] | ~validity.data()[i] : bits[i] & validity.data()[i];
+      bits[i] = null_passes() ? bits[i] | ~validity.data()[i] : bits[i] & validity.data()[i];
   }
 
   void TestRows(const Array& rows, uint8_t* bits) const {

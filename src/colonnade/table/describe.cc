@@ -83,8 +83,7 @@ std::vector<ColumnInfo> Describe(const Table& table) {
     Prefetcher directories;
     directories.FetchDirectories(table.snapshot(), table.StoredColumns(), Rows::Range(0, table.snapshot().rows()));
     for (size_t column = 0; column < table.columns(); ++column) {
-      table.field(column);
-      WithinColumn(table.name(column),
+      WithinColumn(table.field(column)->name,
                    [&] { columns.push_back(DescribeColumn(table.snapshot(), table.StoredColumn(column))); });
     }
   });

@@ -20,7 +20,7 @@ struct ColumnInfo {
   std::set<size_t> needs{};  // the other stored columns that reading it may decode
 };
 
-// Describes the stored columns from their directories.
+// Describes the stored columns from their directories, and from a few pages where text is longer than its bounds.
 std::vector<ColumnInfo> Describe(const Table& table);
 
 }  // namespace colonnade

@@ -21,8 +21,8 @@ Array ReadAscending(const Snapshot& snapshot, size_t column, const Rows& rows, b
     parts.push_back(Part::Of(chunk, rows.Take(Rows::Range(position, end - position))));
     position = end;
   }
-  // Whichever rows are read, their categories are all of the column's, which the writer keeps in each file's last
-  // chunk.
+  // Tracked categories are all in each file's last chunk, and any rows get all of them. Other categories are those of
+  // the chunks that are read, or of the last ones if there are no rows.
   if (parts.empty() ? HasCategories(*field) : TracksCategories(*field)) {
     snapshot.CheckUnchanged(0, UINT64_MAX);
     std::vector<Part> lasts;

@@ -132,8 +132,7 @@ void Verify(const Table& table) {
     directories.FetchDirectories(table.snapshot(), table.StoredColumns(), Rows::Range(0, table.snapshot().rows()));
     std::vector<Damage> columns(table.columns());
     ParallelFor(columns.size(), SIZE_MAX, [&](size_t column) {
-      table.field(column);
-      WithinColumn(table.name(column),
+      WithinColumn(table.field(column)->name,
                    [&] { columns[column] = VerifyColumn(table.snapshot(), table.StoredColumn(column)); });
     });
     std::string report;

@@ -17,6 +17,7 @@ namespace colonnade {
 namespace {
 
 constexpr size_t kBatchesPerCopy = 256;
+constexpr size_t kFewestBorrowed = 256;  // rows of a batch
 constexpr std::string_view kCompressionNames[] = {"auto", "none", "max"};
 
 }  // namespace
@@ -104,7 +105,7 @@ void Writer::Write(std::span<const Array> columns, uint64_t rows, bool borrow) {
     while (pending_rows_ > options_.segment_rows || (pending_bytes_ > options_.segment_bytes && pending_rows_ > 1)) {
       EndSegment(FullSegmentRows(), false);
     }
-    if (!borrow || rows < kBatchesPerCopy) CopyPending();
+    if (!borrow || rows < kFewestBorrowed) CopyPending();
   });
 }
 
