@@ -24,15 +24,18 @@ def draw(sizes: Measurement, times: Measurement, path: Path) -> None:
         )
         for name in times.contestants
     }
+    ratios, speeds = zip(*points.values(), strict=True)
+    width, height = max(ratios) * 1.22, max(speeds) * 1.1
     for name, point in points.items():
+        is_crowded = any(0 < x - point[0] < width / 10 and abs(y - point[1]) < height / 40 for x, y in points.values())
         is_ours = name.startswith(OURS)
         color = _OURS if is_ours else _PEERS
         axes.scatter(*point, s=70 if is_ours else 30, color=color, zorder=2)
         weight = "bold" if is_ours else "normal"
-        axes.annotate(name, point, (7, -3), textcoords="offset points", color=color, fontweight=weight, fontsize=9)
-    ratios, speeds = zip(*points.values(), strict=True)
-    axes.set(xlabel="times smaller than plain arrays", xlim=(0, max(ratios) * 1.22))
-    axes.set(ylabel="GB of values read per second", ylim=(0, max(speeds) * 1.1))
+        offset = (-12, 7) if is_crowded else (7, -3)
+        axes.annotate(name, point, offset, textcoords="offset points", color=color, fontweight=weight, fontsize=9)
+    axes.set(xlabel="times smaller than plain arrays", xlim=(0, width))
+    axes.set(ylabel="GB of values read per second", ylim=(0, height))
     axes.set_title(f"Numeric columns of {len(sizes.rows)} real tables; up and to the right is better", fontsize=11)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
