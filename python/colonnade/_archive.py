@@ -61,12 +61,9 @@ def compact(path: Paths, *, out: Path | None = None, compression: Choice = None,
         if in_place:  # lock before reading, or an append in between would be lost
             stack.enter_context(contextlib.closing(_core.Writer(target)))
         table = open(files)._core
-        borrow = "none" not in compressions(
-            table, compression
-        )  # or all of such a column would be held until the commit
-        writer = stack.enter_context(
-            contextlib.closing(_like(table, target, compression, in_place or overwrite, in_place))
-        )
+        choices = compressions(table, compression)
+        writer = stack.enter_context(contextlib.closing(_like(table, target, choices, in_place or overwrite, in_place)))
+        borrow = "none" not in choices  # or all of such a column would be held until the commit
         for arrays, rows in stored.source_of(table).batches:
             writer.write(arrays, rows, borrow)
         writer.commit()
@@ -81,10 +78,11 @@ def compressions(table: _core.Table, compression: Choice) -> list[Compression]:
     return [named.get(index) or table.compression(index) for index in range(table.num_columns)]
 
 
-def _like(table: _core.Table, path: bytes, compression: Choice, overwrite: bool, holds_lock: bool) -> _core.Writer:
+def _like(
+    table: _core.Table, path: bytes, choices: list[Compression], overwrite: bool, holds_lock: bool
+) -> _core.Writer:
     """Starts a file with the table's schema."""
-    fields, choices = stored.fields_of(table), compressions(table, compression)
-    return _core.Writer(path, fields, table.metadata, choices, overwrite, True, holds_lock)
+    return _core.Writer(path, stored.fields_of(table), table.metadata, choices, overwrite, True, holds_lock)
 
 
 def _append_file(folder: bytes, data: object, compression: Choice) -> None:
@@ -96,7 +94,7 @@ def _append_file(folder: bytes, data: object, compression: Choice) -> None:
         with Writer(staged, compression or "auto", None, None, False, one_piece=True) as writer:
             if files:
                 last = _core.Table.open(files[-1])
-                writer._adopt(_like(last, staged, compression, False, False), last)
+                writer._adopt(_like(last, staged, compressions(last, compression), False, False), last)
                 if getattr(getattr(data, "index", None), "start", 0):  # a frame that may go on numbering the rows
                     writer._rows = len(open(files))
             writer._write(data, borrow=True)

@@ -25,7 +25,7 @@ Node = TypeVar("Node")
 
 MIRRORED: dict[Operator, Operator] = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-_BATCH_BYTES = 4 << 20  # so that a batch is still in the cache when the engine takes it
+_BATCH_BYTES = 4 << 20
 _FIRST_WINDOW = 1 << 20  # rows
 _LITERALS: dict[tuple[str, ...], tuple[type, ...]] = {
     ("bool",): (bool,),

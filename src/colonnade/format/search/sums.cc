@@ -133,13 +133,13 @@ class SumSearch {
 
 // Whether the ratio of the two mostly stays the same while they change.
 bool AreProportional(const NumberSample& a, const NumberSample& b) {
-  size_t balance = 0;
+  int64_t balance = 0;
   for (size_t i = 0; i < a.values[0].size(); ++i) {
     const double cross = a.values[0][i] * b.values[1][i];
     const bool holds = std::abs(cross - a.values[1][i] * b.values[0][i]) < 1e-6 * std::abs(cross);
-    if (std::abs(a.values[0][i] - a.values[1][i]) > 1e-5 * std::abs(a.values[0][i])) balance += holds ? 1 : size_t(-3);
+    if (std::abs(a.values[0][i] - a.values[1][i]) > 1e-5 * std::abs(a.values[0][i])) balance += holds ? 1 : -3;
   }
-  return int64_t(balance) > 8;
+  return balance > 8;
 }
 
 }  // namespace
